@@ -1,0 +1,149 @@
+package providers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/kontext-eval/kontext-eval/agent"
+	"github.com/kontext-eval/kontext-eval/api"
+)
+
+type openAI struct {
+	client   *Client
+	endpoint *url.URL
+	key      string
+}
+
+// NewOpenAI returns a provider for the chat completions endpoint at an exact
+// URL. An empty key sends no Authorization header.
+func NewOpenAI(client *Client, endpoint *url.URL, key string) agent.Provider {
+	return &openAI{client, endpoint, key}
+}
+
+func (p *openAI) Complete(ctx context.Context, request *agent.Request) (*agent.Response, error) {
+	chat := p.chatRequest(request)
+	call := &exchange{client: p.client, endpoint: p.endpoint, amend: func(body []byte) ([]byte, error) {
+		return restoreZeroValues(body, &chat, request.Temperature)
+	}}
+	config := openai.DefaultConfig(p.key)
+	config.HTTPClient = call
+	completion, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, chat)
+	switch {
+	case errors.Is(err, openai.ErrChatCompletionInvalidModel), errors.Is(err, openai.ErrReasoningToolsRequireResponses):
+		return nil, api.Errorf(api.CodeRequestRejected, "%v", err)
+	case err != nil:
+		return nil, err
+	case len(completion.Choices) == 0:
+		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has no choices")
+	}
+	return readChoice(&completion, gjson.ParseBytes(call.reply))
+}
+
+func (p *openAI) chatRequest(request *agent.Request) openai.ChatCompletionRequest {
+	chat := openai.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxOutputTokens}
+	// Other servers know only the older field, which reasoning models refuse.
+	if p.endpoint.Hostname() == openAIHost ||
+		errors.Is(openai.NewReasoningValidator().Validate(chat), openai.ErrReasoningModelMaxTokensDeprecated) {
+		chat.MaxTokens, chat.MaxCompletionTokens = 0, request.MaxOutputTokens
+	}
+	if request.System != "" {
+		chat.Messages = append(chat.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: request.System})
+	}
+	for _, message := range request.Messages {
+		chat.Messages = append(chat.Messages, chatMessages(message)...)
+	}
+	for _, tool := range request.Tools {
+		chat.Tools = append(chat.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{
+			Name: tool.Name, Description: tool.Description, Parameters: tool.Schema,
+		}})
+	}
+	return chat
+}
+
+func chatMessages(message agent.Message) []openai.ChatCompletionMessage {
+	if message.Role == agent.RoleTool {
+		replies := make([]openai.ChatCompletionMessage, len(message.Results))
+		for i, result := range message.Results {
+			replies[i] = openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: result.CallID, Content: result.Content}
+		}
+		return replies
+	}
+	converted := openai.ChatCompletionMessage{Role: string(message.Role), Content: message.Text}
+	for _, call := range message.Calls {
+		converted.ToolCalls = append(converted.ToolCalls, openai.ToolCall{
+			ID: call.ID, Type: openai.ToolTypeFunction,
+			Function: openai.FunctionCall{Name: call.Name, Arguments: call.Arguments},
+		})
+	}
+	return []openai.ChatCompletionMessage{converted}
+}
+
+// restoreZeroValues adds what go-openai leaves out and servers need: a
+// temperature of 0, and the content of a message that is empty.
+func restoreZeroValues(body []byte, chat *openai.ChatCompletionRequest, temperature *float64) (_ []byte, err error) {
+	for i, message := range chat.Messages {
+		if message.Content == "" && len(message.ToolCalls) == 0 {
+			if body, err = sjson.SetBytes(body, fmt.Sprintf("messages.%d.content", i), ""); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if temperature == nil {
+		return body, nil
+	}
+	return sjson.SetBytes(body, "temperature", *temperature)
+}
+
+// openAIStops has the finish reasons of a whole turn on OpenAI and on common
+// compatible servers. Any other may hide an answer that was cut short.
+var openAIStops = map[openai.FinishReason]agent.StopReason{
+	"": agent.StopEndTurn, "stop": agent.StopEndTurn, "eos": agent.StopEndTurn, "eos_token": agent.StopEndTurn,
+	"end_turn": agent.StopEndTurn, "stop_sequence": agent.StopEndTurn,
+	"tool_calls": agent.StopToolUse, "length": agent.StopMaxTokens, "content_filter": agent.StopContentFilter,
+}
+
+// readChoice also takes the raw reply, because go-openai cannot tell an absent
+// value from zero.
+func readChoice(completion *openai.ChatCompletionResponse, raw gjson.Result) (*agent.Response, error) {
+	choice, usage := completion.Choices[0], raw.Get("usage")
+	response := &agent.Response{
+		Message:    agent.Message{Role: agent.RoleAssistant, Text: choice.Message.Content},
+		StopReason: openAIStops[choice.FinishReason],
+		RequestID:  completion.ID,
+		Usage: api.Usage{
+			InputTokens:     measured(usage.Get("prompt_tokens")),
+			OutputTokens:    measured(usage.Get("completion_tokens")),
+			TotalTokens:     measured(usage.Get("total_tokens")),
+			ReasoningTokens: measured(usage.Get("completion_tokens_details.reasoning_tokens")),
+		},
+	}
+	for _, part := range choice.Message.MultiContent {
+		response.Message.Text += part.Text
+	}
+	for _, call := range choice.Message.ToolCalls {
+		response.Message.Calls = append(response.Message.Calls, agent.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+	}
+	switch {
+	case choice.Message.Refusal != "":
+		response.StopReason = agent.StopRefusal
+	case response.StopReason != agent.StopEndTurn:
+	case len(response.Message.Calls) > 0:
+		response.StopReason = agent.StopToolUse
+	case response.Message.Text == "" && raw.Get("choices.0.message.content").Type == gjson.Null:
+		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has neither content nor a tool call")
+	}
+	return response, nil
+}
+
+func measured(value gjson.Result) *int64 {
+	if value.Type != gjson.Number {
+		return nil
+	}
+	return new(value.Int())
+}

@@ -1,0 +1,60 @@
+package api
+
+import "fmt"
+
+// Codes with which the built-in runtime fails a run.
+const (
+	CodeMissingCredentials  = "missing_provider_credentials"
+	CodeNetwork             = "provider_network_error"
+	CodeTimeout             = "provider_timeout"
+	CodeAuthentication      = "authentication_failed"
+	CodeRateLimited         = "rate_limited"
+	CodeRequestRejected     = "provider_request_rejected"
+	CodeEndpointError       = "provider_endpoint_error"
+	CodeInvalidResponse     = "invalid_provider_response"
+	CodeInvalidEndpoint     = "invalid_provider_endpoint"
+	CodeUnsupportedProvider = "unsupported_provider"
+	CodeInvalidConfig       = "invalid_configuration"
+	CodeMaxTokens           = "max_tokens_reached"
+	CodeContentFiltered     = "content_filtered"
+	CodeRefusal             = "provider_refusal"
+	CodeContextWindow       = "context_window_exceeded"
+	CodeTurnLimit           = "turn_limit_exceeded"
+	CodeToolCallLimit       = "tool_call_limit_exceeded"
+	CodeToolOutputLimit     = "tool_output_limit_exceeded"
+	CodeTokenLimit          = "token_limit_exceeded"
+	CodeCancelled           = "cancelled"
+)
+
+// Codes with which a supervisor that captures standard output fails a run.
+const (
+	CodeProcessExit   = "agent_process_exit"
+	CodeResultMissing = "result_missing"
+	CodeResultInvalid = "result_invalid"
+	CodeChildStart    = "child_start_failed"
+)
+
+// RunError is why a run failed.
+type RunError struct {
+	Code      string `json:"code,omitempty"`
+	Message   string `json:"message"`
+	Retryable bool   `json:"retryable,omitempty"`
+}
+
+// Errorf returns a RunError that is not retryable.
+func Errorf(code, format string, args ...any) *RunError {
+	return &RunError{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *RunError) Error() string { return e.Code + ": " + e.Message }
+
+// IsInfrastructure reports whether a run that failed with code never had the
+// model's answer, so that the failure says nothing about the agent.
+func IsInfrastructure(code string) bool {
+	switch code {
+	case CodeNetwork, CodeTimeout, CodeRateLimited, CodeAuthentication, CodeEndpointError,
+		CodeMissingCredentials, CodeInvalidEndpoint, CodeUnsupportedProvider, CodeInvalidConfig:
+		return true
+	}
+	return false
+}

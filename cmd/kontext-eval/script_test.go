@@ -1,0 +1,155 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
+
+	"github.com/kontext-eval/kontext-eval/internal/modeltest"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output inside the scripts")
+
+func TestMain(m *testing.M) {
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
+	testscript.Main(m, map[string]func(){"kontext-eval": main})
+}
+
+// TestScripts runs the program as a user does. $REPO is the checkout.
+func TestScripts(t *testing.T) {
+	repo, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(repo, "testdata", "script"), UpdateScripts: *update, RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("REPO", repo)
+			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "root" {
+				return false, errors.New("unknown condition")
+			}
+			return os.Geteuid() == 0, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "json": jsonEquals, "record": recordEquals, "model": model,
+			"expand": expand, "await": await, "gone": gone,
+		},
+	})
+}
+
+// exits CODE ARG... runs kontext-eval and checks its exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code, err := 0, ts.Exec("kontext-eval", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// json FILE PATH WANT... compares values in a JSON file. An absent one is "-".
+func jsonEquals(ts *testscript.TestScript, _ bool, args []string) {
+	compare(ts, ts.ReadFile(args[0]), args[1:])
+}
+
+// record FILE ID PATH WANT... does the same for the only record of a case.
+func recordEquals(ts *testscript.TestScript, _ bool, args []string) {
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(ts.ReadFile(args[0]))), func(line string) bool {
+		return gjson.Get(line, "caseId").Str != args[1]
+	})
+	if len(lines) != 1 {
+		ts.Fatalf("%d records of %q, want 1", len(lines), args[1])
+	}
+	compare(ts, lines[0], args[2:])
+}
+
+func compare(ts *testscript.TestScript, document string, pairs []string) {
+	if !gjson.Valid(document) {
+		ts.Fatalf("not JSON: %s", document)
+	}
+	for pair := range slices.Chunk(pairs, 2) {
+		got := "-"
+		if value := gjson.Get(document, pair[0]); value.Exists() {
+			got = value.String()
+		}
+		if got != pair[1] {
+			ts.Fatalf("%s is %q, want %q, in %.3000s", pair[0], got, pair[1], document)
+		}
+	}
+}
+
+// model starts a chat completions server at $MODEL. It answers a prompt
+// "status N" with that status, "whoami" with the Authorization header,
+// "request PATH" with that part of the request, and any other with itself.
+func model(ts *testscript.TestScript, _ bool, _ []string) {
+	server := modeltest.Serve(func(_ int, request modeltest.Request) modeltest.Reply {
+		switch verb, rest, _ := strings.Cut(request.Prompt(), " "); verb {
+		case "status":
+			status, _ := strconv.Atoi(rest)
+			return modeltest.Reply{Status: status, Body: `{"error":{"message":"PROVIDER-BODY"}}`}
+		case "whoami":
+			return modeltest.Text("<" + request.Header.Get("Authorization") + ">")
+		case "request":
+			return modeltest.Text(request.Body.Get(rest).String())
+		}
+		return modeltest.Text(request.Prompt())
+	})
+	ts.Defer(server.Close)
+	ts.Setenv("MODEL", server.URL+"/v1")
+}
+
+// expand FILE... replaces @MODEL@ with the server's address.
+func expand(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		text := strings.ReplaceAll(ts.ReadFile(file), "@MODEL@", ts.Getenv("MODEL"))
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
+	}
+}
+
+// await FILE... waits until each file has content.
+func await(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		eventually(ts, file+" to be written", func() bool {
+			info, err := os.Stat(ts.MkAbs(file))
+			return err == nil && info.Size() > 0
+		})
+	}
+}
+
+// gone FILE... checks that the processes whose ids the files hold have ended.
+func gone(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		id := strings.TrimSpace(ts.ReadFile(file))
+		pid, err := strconv.Atoi(id)
+		ts.Check(err)
+		eventually(ts, "the process in "+file+" to end", func() bool {
+			stat, _ := os.ReadFile("/proc/" + id + "/stat")
+			process, err := os.FindProcess(pid)
+			return err != nil || process.Signal(syscall.Signal(0)) != nil || strings.Contains(string(stat), ") Z ")
+		})
+	}
+}
+
+func eventually(ts *testscript.TestScript, what string, done func() bool) {
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}

@@ -1,0 +1,26 @@
+package graders
+
+import (
+	"encoding/json"
+
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/records"
+)
+
+var executionModelKind = Kind{
+	Type: "executionModel",
+	Doc:  "The result envelope names this model.",
+	New:  func() Check { return &executionModel{} },
+}
+
+type executionModel struct {
+	// Model is compared with the envelope's execution.model.
+	Model string `json:"model" required:"true"`
+}
+
+func (*executionModel) Needs() records.Needs        { return records.NeedModel }
+func (g *executionModel) Expected() json.RawMessage { return jsonx.Must(g.Model) }
+
+func (g *executionModel) Grade(record *records.Record) (Finding, error) {
+	return equal(g.Model, record.Envelope.Execution.Model)
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/textx"
+	"github.com/kontext-eval/kontext-eval/records"
+	"github.com/kontext-eval/kontext-eval/suites"
+)
+
+func validateCommand() *cli.Command {
+	return &cli.Command{
+		Name: "validate", Usage: "report every mistake in suites, and run nothing", ArgsUsage: "SUITE...",
+		Flags: suiteFlags(), Action: validate,
+	}
+}
+
+func planCommand() *cli.Command {
+	return &cli.Command{
+		Name: "plan", Usage: "list the trials and what each would collect, and run nothing", ArgsUsage: "SUITE",
+		Flags: suiteFlags(), Action: plan,
+	}
+}
+
+// inspect loads and checks a suite. What keeps a suite for a cluster from
+// running here is only a note.
+func inspect(c *cli.Context, path string) (*suites.Suite, error) {
+	suite, target, err := loadSuite(c, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := suite.Check(target); err != nil {
+		if meantForTarget(c, suite) {
+			return nil, err
+		}
+		printLines(c.App.ErrWriter, fmt.Sprintf("note: %s needs a cluster; this keeps it from running locally:\n%v", path, err))
+	}
+	return suite, nil
+}
+
+func validate(c *cli.Context) error {
+	if !c.Args().Present() {
+		return errors.New("kontext-eval validate takes suite files, as in: kontext-eval validate suite.yaml")
+	}
+	var errs []error
+	for _, path := range c.Args().Slice() {
+		suite, err := inspect(c, path)
+		if errs = append(errs, err); err == nil {
+			printLines(c.App.Writer, fmt.Sprintf("%s is valid: %s", path, size(suite)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func size(suite *suites.Suite) string {
+	return textx.Count(suite.Len(), "trial") + ", " + textx.Count(len(suite.Assertions), "assertion")
+}
+
+func plan(c *cli.Context) error {
+	path, err := suiteArgument(c)
+	if err != nil {
+		return err
+	}
+	suite, err := inspect(c, path)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) {
+		for i, cell := range cells {
+			cells[i] = textx.Printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	row("CASE", "RUNTIME", "PROVIDER", "MODEL", "COLLECTS")
+	for trial, err := range suite.Trials() {
+		if err != nil {
+			return err
+		}
+		needs := trial.Needs | records.NeedPhase | records.NeedDuration
+		row(trial.CaseID, runtimeName(trial.Spec.Runtime), trial.Spec.ProviderName(), trial.Spec.Model, needs.String())
+	}
+	row(fmt.Sprintf("Suite %s: %s", suite.Name, size(suite)))
+	return table.Flush()
+}
+
+func runtimeName(runtime api.Runtime) string {
+	switch {
+	case len(runtime.Command) > 0:
+		return "command " + runtime.Command[0]
+	case runtime.Image != "":
+		return runtime.Image
+	}
+	return "built-in"
+}

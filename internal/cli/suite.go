@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/kontext-eval/kontext-eval/internal/suggest"
+	"github.com/kontext-eval/kontext-eval/suites"
+	"github.com/kontext-eval/kontext-eval/targets"
+	"github.com/kontext-eval/kontext-eval/targets/fixtures"
+	"github.com/kontext-eval/kontext-eval/targets/local"
+)
+
+// suiteFlags decide which trials there are and where they run.
+func suiteFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "target", Usage: "where to run: `TYPE` is local", DefaultText: "the suite's, or local"},
+		&cli.StringSliceFlag{Name: "case", KeepSpace: true, Usage: "take only the cases whose ids match `GLOB`"},
+		&cli.StringSliceFlag{Name: "fixtures", KeepSpace: true, Usage: "add the manifests in `FILE` to the suite's fixtures"},
+		&cli.BoolFlag{Name: "host-commands", DisableDefaultText: true, Usage: "let the shell tool, and commands written for an image, run on this machine"},
+		&cli.StringFlag{Name: "namespace", Usage: "run in namespace `NAME`, whatever the suite says"},
+		&cli.StringFlag{Name: "runtime-image", EnvVars: []string{"KONTEXT_EVAL_RUNTIME_IMAGE"}, Usage: "replace every case's image with `IMAGE`"},
+	}
+}
+
+// loadSuite returns a suite and the target that it and the flags select. Its
+// error holds the mistakes of the suite file and of the fixtures together.
+func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, error) {
+	if name := c.String("target"); c.IsSet("target") && !slices.Contains(suites.TargetTypes(), name) {
+		return nil, nil, fmt.Errorf("there is no target %q%s", name, suggest.Hint(name, suites.TargetTypes()))
+	}
+	suite, loadErr := suites.Load(path, suites.Options{
+		Namespace: c.String("namespace"), RuntimeImage: c.String("runtime-image"), Cases: c.StringSlice("case"),
+	})
+	if suite == nil {
+		return nil, nil, loadErr
+	}
+	suite.Fixtures = append(suite.Fixtures, c.StringSlice("fixtures")...)
+	set, err := fixtures.Load(suite.Fixtures...)
+	if err != nil {
+		return nil, nil, errors.Join(loadErr, err)
+	}
+	spec := suite.Target
+	if c.IsSet("host-commands") {
+		spec.HostCommands = c.Bool("host-commands")
+	}
+	target := local.New(local.Config{HostCommands: spec.HostCommands, PassEnv: spec.PassEnv, Workdir: spec.Workdir, Fixtures: set})
+	if loadErr != nil && c.Command.Name != "run" && !meantForTarget(c, suite) {
+		return nil, nil, loadErr
+	}
+	if loadErr != nil {
+		return nil, nil, suite.Check(target)
+	}
+	return suite, target, nil
+}
+
+// meantForTarget reports whether anything ties the suite to the selected target.
+// One that was written for a cluster says nothing of where it runs.
+func meantForTarget(c *cli.Context, suite *suites.Suite) bool {
+	return c.IsSet("target") || c.IsSet("host-commands") || suite.NamesTarget || len(suite.Fixtures) > 0 || suite.HasScript()
+}

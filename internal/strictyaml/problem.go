@@ -1,0 +1,91 @@
+package strictyaml
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kontext-eval/kontext-eval/internal/textx"
+)
+
+const (
+	maxProblems     = 200
+	maxMessageBytes = 600
+	excerptWidth    = 160
+)
+
+// Problem is one mistake. Line and Column count from 1.
+type Problem struct {
+	Path         string
+	Line, Column int
+	Message      string
+	// Source is the line that holds the mistake, unless the file hides it.
+	Source string
+}
+
+// Problems is the error of a file: its mistakes in the order of their places.
+type Problems []Problem
+
+// Err returns the mistakes found so far as Problems, or nil.
+func (f *File) Err() error {
+	if len(f.problems) == 0 {
+		return nil
+	}
+	problems := Problems(slices.Clone(f.problems))
+	slices.SortStableFunc(problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	if f.hideSource {
+		return problems
+	}
+	var pairs []string
+	for _, text := range f.concealed {
+		pairs = append(pairs, text, strings.Repeat("*", utf8.RuneCountInString(text)))
+	}
+	conceal, lines := strings.NewReplacer(pairs...), f.lines()
+	for i := range problems {
+		problems[i].Source = conceal.Replace(sourceLine(lines, problems[i].Line))
+	}
+	return problems
+}
+
+func (f *File) lines() []string {
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(f.source)), "\n")
+}
+
+func sourceLine(lines []string, number int) string {
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	return lines[number-1]
+}
+
+func (p Problems) Error() string {
+	var parts []string
+	for _, problem := range p[:min(len(p), maxProblems)] {
+		parts = append(parts, problem.String())
+	}
+	if len(p) > maxProblems {
+		parts = append(parts, fmt.Sprintf("%s: stopped after %d mistakes", p[0].Path, maxProblems))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// String gives the place and message, then the source line with a caret.
+func (p Problem) String() string {
+	head := textx.Printable(fmt.Sprintf("%s:%d:%d: %s", p.Path, p.Line, p.Column, textx.Clip(p.Message, maxMessageBytes)))
+	if textx.Blank(p.Source) {
+		return head
+	}
+	source := []rune(strings.ReplaceAll(p.Source, "\t", " "))
+	at := min(p.Column-1, len(source))
+	start := max(0, min(at-excerptWidth/2, len(source)-excerptWidth))
+	before := textx.Printable(string(source[start:at]))
+	after := textx.Printable(string(source[at:min(len(source), start+excerptWidth)]))
+	number := strconv.Itoa(p.Line)
+	return fmt.Sprintf("%s\n  %s | %s%s\n  %*s | %*s^", head, number, before, after,
+		len(number), "", utf8.RuneCountInString(before), "")
+}

@@ -1,0 +1,71 @@
+// Package textx has the few operations on text that several packages need.
+package textx
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Clip returns at most limit bytes of text, cut between characters.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}
+
+// Printable spells out control and formatting characters, so that text from a
+// suite or an agent cannot move the cursor, recolour a terminal or start a line.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Count gives "1 case" or "2 cases".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Blank reports whether text holds nothing but white space.
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Slug reduces text to at most limit lower-case ASCII letters, digits and inner
+// hyphens. It is never empty.
+func Slug(text string, limit int) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	return cmp.Or(strings.TrimRight(Clip(strings.Join(words, "-"), limit), "-"), "eval")
+}
+
+// FileName returns a name that is safe as the stem of a file's. Different texts
+// get different names.
+func FileName(text string) string {
+	const limit = 100
+	if plainName.MatchString(text) && len(text) <= limit {
+		return text
+	}
+	digest := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%s-%x", Slug(text, limit), digest[:4])
+}
+
+var plainName = regexp.MustCompile(`^[a-zA-Z0-9][-_.a-zA-Z0-9]*$`)

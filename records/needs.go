@@ -1,0 +1,96 @@
+package records
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kontext-eval/kontext-eval/api"
+)
+
+// Needs is a set of artifacts of a run. It is the privacy boundary: a target
+// fetches, and a record stores, only what the trial's needs name.
+type Needs uint32
+
+// The artifacts. Phase and duration cost nothing and reveal nothing, so every
+// record has them.
+const (
+	NeedPhase Needs = 1 << iota
+	NeedDuration
+	NeedResult
+	NeedOutput
+	NeedUsage
+	NeedExitCode
+	NeedOutcome
+	NeedErrorCode
+	NeedModel
+	NeedTurns
+	NeedToolCalls
+	NeedLifecycleCount
+	NeedOutputCount
+	NeedUsageCount
+	NeedErrorCount
+	NeedToolCount
+	NeedToolEvents
+	needEnd
+)
+
+// Artifacts that come from the same source.
+const (
+	NeedAnswer   = NeedResult | NeedOutput
+	NeedEnvelope = NeedOutcome | NeedErrorCode | NeedModel | NeedTurns | NeedToolCalls
+	NeedEvents   = NeedLifecycleCount | NeedOutputCount | NeedUsageCount | NeedErrorCount | NeedToolCount | NeedToolEvents
+	NeedAll      = needEnd - 1
+)
+
+// needNames is in the order of the bits, and part of the record format.
+var needNames = []string{
+	"phase", "duration", "result", "output", "usage", "exitCode",
+	"envelope.outcome", "envelope.errorCode", "envelope.model", "envelope.turns", "envelope.toolCalls",
+	"events.lifecycle", "events.output", "events.usage", "events.error", "events.tool", "toolEvents",
+}
+
+var countNeeds = map[api.EventType]Needs{
+	api.EventLifecycle: NeedLifecycleCount, api.EventOutput: NeedOutputCount,
+	api.EventUsage: NeedUsageCount, api.EventError: NeedErrorCount, api.EventTool: NeedToolCount,
+}
+
+// NeedCount returns the need for the number of events of one type.
+func NeedCount(eventType api.EventType) Needs { return countNeeds[eventType] }
+
+// Any reports whether the sets have an artifact in common.
+func (n Needs) Any(of Needs) bool { return n&of != 0 }
+
+// Names lists the artifacts.
+func (n Needs) Names() []string {
+	names := make([]string, 0, 4)
+	for bit, name := range needNames {
+		if n.Any(1 << bit) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (n Needs) String() string { return strings.Join(n.Names(), ", ") }
+
+// MarshalJSON writes the list of names.
+func (n Needs) MarshalJSON() ([]byte, error) { return json.Marshal(n.Names()) }
+
+// UnmarshalJSON reads a list of names.
+func (n *Needs) UnmarshalJSON(data []byte) error {
+	var names []string
+	if err := json.Unmarshal(data, &names); err != nil {
+		return err
+	}
+	*n = 0
+	for _, name := range names {
+		bit := slices.Index(needNames, name)
+		if bit < 0 {
+			return fmt.Errorf("unknown artifact %q", name)
+		}
+		*n |= 1 << bit
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package local
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kontext-eval/kontext-eval/agent/tools"
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/process"
+	"github.com/kontext-eval/kontext-eval/targets"
+	"github.com/kontext-eval/kontext-eval/targets/fixtures"
+)
+
+const allowHostCommands = "pass --host-commands or set spec.target.hostCommands"
+
+// isBuiltin reports whether a spec runs the built-in runtime, in process.
+func isBuiltin(spec *api.AgentRunSpec) bool { return len(spec.Runtime.Command) == 0 }
+
+// usesHost reports whether a run may start processes.
+func usesHost(spec *api.AgentRunSpec) bool {
+	return !isBuiltin(spec) || slices.Contains(spec.Tools, tools.ShellName)
+}
+
+// isBuiltinImage matches the runtime's image under any registry, tag or digest.
+func isBuiltinImage(image string) bool {
+	name, _, _ := strings.Cut(image, "@")
+	name, _, _ = strings.Cut(path.Base(name), ":")
+	return name == "kontext-reference"
+}
+
+// Admit implements targets.Target.
+func (t *Target) Admit(request *targets.Request) api.Faults {
+	var faults api.Faults
+	t.admitRuntime(request.Spec, &faults)
+	t.admitFixtures(request, &faults)
+	t.noteKey(request.Spec)
+	return faults
+}
+
+func (t *Target) admitRuntime(spec *api.AgentRunSpec, faults *api.Faults) {
+	runtime := spec.Runtime
+	switch {
+	case spec.Runtime.IsScript():
+		if err := t.findProgram(spec); err != nil {
+			faults.Addf("runtime.command.0", "%v; a command runs in %s", err, t.config.Workdir)
+		}
+	case !isBuiltin(spec):
+		if !t.config.HostCommands {
+			faults.Addf("runtime.command", "this command was written for image %q; to run it on this machine, %s", runtime.Image, allowHostCommands)
+		}
+	case runtime.Image != "" && !isBuiltinImage(runtime.Image):
+		faults.Addf("runtime.image", "image %q cannot run locally; run the suite on a cluster, "+
+			"give a runtime.command that starts the agent here, or drop the image to use the built-in runtime", runtime.Image)
+	case len(runtime.Args) > 0:
+		faults.Addf("runtime.args", "the built-in runtime takes no args; they need a runtime.command")
+	case usesHost(spec) && !t.config.HostCommands:
+		faults.Addf("tools", "the shell tool would run a model's commands on this machine; to allow that, %s", allowHostCommands)
+	}
+	if !isBuiltin(spec) && strings.ContainsRune(spec.Goal, 0) {
+		faults.Addf("goal", "a command's goal cannot hold a NUL character")
+	}
+}
+
+// findProgram checks a script's program early. With runtime.result a missing
+// one is a result of its own, and a PATH from the spec is known only at the run.
+func (t *Target) findProgram(spec *api.AgentRunSpec) error {
+	if spec.Runtime.Result != nil || findVariable(spec, "PATH") != nil {
+		return nil
+	}
+	program := spec.Runtime.Command[0]
+	err, known := t.programs[program]
+	if !known {
+		_, err = process.Find(program, t.config.Workdir, process.Inherit("PATH"))
+		t.programs[program] = err
+	}
+	return err
+}
+
+// admitFixtures refuses what would keep a Pod from ever starting.
+func (t *Target) admitFixtures(request *targets.Request, faults *api.Faults) {
+	spec, set, namespace := request.Spec, t.config.Fixtures, request.Namespace
+	require := func(field, kind, name string) bool {
+		found := set.Find(kind, namespace, name) != nil
+		if !found {
+			faults.Addf(field, "%s", set.Missing(kind, namespace, name))
+		}
+		return found
+	}
+	requireKey := func(field string, key api.SecretKey) {
+		if _, found := t.secretValue(namespace, key); require(field, fixtures.KindSecret, key.Name) && !found {
+			faults.Addf(field, "Secret %q has no key %q", key.Name, key.Key)
+		}
+	}
+	if spec.SecretRef != nil {
+		for _, key := range spec.Credentials() {
+			requireKey("secretRef.name", key)
+		}
+	}
+	for i, variable := range spec.Env {
+		if variable.ValueFrom != nil {
+			requireKey(fmt.Sprintf("env.%d.valueFrom.secretKeyRef", i), variable.ValueFrom.SecretKeyRef)
+		}
+	}
+	if knowledge := spec.KnowledgeConfigMapRef; knowledge != nil {
+		require("knowledgeConfigMapRef.name", fixtures.KindConfigMap, knowledge.Name)
+	}
+	server := t.apiServer(request)
+	if server.account != defaultAccount {
+		require("serviceAccountName", fixtures.KindServiceAccount, server.account)
+	}
+	if isBuiltin(spec) && slices.Contains(spec.Tools, tools.KubernetesName) {
+		for _, binding := range server.bindings() {
+			if binding.RoleRef.Kind != fixtures.KindRole {
+				faults.Addf("serviceAccountName", "RoleBinding %q gives this account ClusterRole %q, whose rules only a cluster knows; bind a Role",
+					binding.Metadata.Name, binding.RoleRef.Name)
+			}
+		}
+	}
+}
+
+// noteKey remembers where the key that apiKeyEnv names will come from.
+func (t *Target) noteKey(spec *api.AgentRunSpec) {
+	naming := findVariable(spec, api.EnvAPIKeyEnv)
+	if naming == nil || naming.Value == nil || *naming.Value == "" {
+		return
+	}
+	switch key := findVariable(spec, *naming.Value); {
+	case key == nil && spec.SecretRef == nil:
+		t.keyVariables[*naming.Value] = true
+	case key != nil && key.Value != nil:
+		t.literalKeys[*key.Value] = true
+	}
+}
+
+func findVariable(spec *api.AgentRunSpec, name string) *api.EnvVar {
+	if i := slices.IndexFunc(spec.Env, func(variable api.EnvVar) bool { return variable.Name == name }); i >= 0 {
+		return &spec.Env[i]
+	}
+	return nil
+}

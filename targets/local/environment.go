@@ -1,0 +1,58 @@
+package local
+
+import (
+	"os"
+	"slices"
+
+	"github.com/kontext-eval/kontext-eval/agent/providers"
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/targets"
+	"github.com/kontext-eval/kontext-eval/targets/fixtures"
+)
+
+// environment resolves a run's variables as a kubelet would, and then adds the
+// key that the run may have from this process.
+func (t *Target) environment(request *targets.Request, runName string) map[string]string {
+	spec := request.Spec
+	env := make(map[string]string, 16)
+	for _, variable := range spec.Environment(runName) {
+		switch {
+		case variable.ValueFrom != nil:
+			if value, found := t.secretValue(request.Namespace, variable.ValueFrom.SecretKeyRef); found {
+				env[variable.Name] = value
+			}
+		case variable.Literal || spec.Runtime.Image == "":
+			env[variable.Name] = *variable.Value
+		default:
+			env[variable.Name] = api.Expand(*variable.Value, env)
+		}
+	}
+	_, providerKeys := api.CredentialVariables(spec.ProviderName())
+	for name, value := range t.passed {
+		// Passing a provider's key to scripts must not send it to another endpoint.
+		if _, set := env[name]; !set && (!isBuiltin(spec) || !slices.Contains(providerKeys, name)) {
+			env[name] = value
+		}
+	}
+
+	name := env[api.EnvAPIKeyEnv]
+	switch {
+	case spec.SecretRef != nil:
+		return env
+	case name == "" && isBuiltin(spec) && providers.UsesVendorEndpoint(env):
+		name = providerKeys[0]
+	case !t.keyVariables[name]: // only a key that Open knew of is masked
+		return env
+	}
+	if _, set := env[name]; !set {
+		env[name] = os.Getenv(name)
+	}
+	return env
+}
+
+func (t *Target) secretValue(namespace string, key api.SecretKey) (value string, found bool) {
+	if secret, ok := t.config.Fixtures.Find(fixtures.KindSecret, namespace, key.Name).(*fixtures.Secret); ok {
+		value, found = secret.Values()[key.Key]
+	}
+	return value, found
+}
