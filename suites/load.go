@@ -94,6 +94,7 @@ func (l *loader) loadTarget(target *TargetSpec) {
 	l.Target.Workdir, _ = l.locate("spec.target.workdir", l.Target.Workdir, true)
 	for i, name := range l.Target.PassEnv {
 		if !variableName.MatchString(name) {
+			l.file.Conceal(name)
 			l.root.Near(fmt.Sprint("spec.target.passEnv.", i)).Errorf("passEnv takes the names of variables, such as SEARCH_KEY")
 		}
 	}
@@ -156,6 +157,9 @@ func (l *loader) loadAgentRun(node strictyaml.Node) (spec *api.AgentRunSpec, sou
 	var run agentRun
 	decoded := node.Decode(&run)
 	run.Runtime.Image = cmp.Or(l.options.RuntimeImage, run.Runtime.Image, l.defaults.RuntimeImage)
+	for _, text := range run.misplacedKeys() {
+		l.file.Conceal(text)
+	}
 	spec, faults := run.resolve()
 	reportFaults(node, faults)
 	return spec, decoded && len(faults) == 0

@@ -3,8 +3,10 @@ package suites
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/secrets"
 )
 
 // variableName is what a shell can export.
@@ -44,4 +46,21 @@ func (a *agentRun) resolve() (*api.AgentRunSpec, api.Faults) {
 		add("maxOutputTokens", api.EnvMaxOutputTokens, new(strconv.Itoa(*s.MaxOutputTokens)))
 	}
 	return &spec, faults
+}
+
+// misplacedKeys returns what looks like a credential that was written into the
+// suite, to keep it out of the source lines that messages show.
+func (a *agentRun) misplacedKeys() (texts []string) {
+	if name := a.Settings.APIKeyEnv; name != nil && *name != "" && !variableName.MatchString(*name) {
+		texts = append(texts, *name)
+	}
+	if address := a.Settings.BaseURL; address != nil && strings.ContainsAny(*address, "@?") {
+		texts = append(texts, *address)
+	}
+	for _, variable := range a.Env {
+		if variable.Value != nil && secrets.LooksLikeKey(variable.Name, *variable.Value) {
+			texts = append(texts, *variable.Value)
+		}
+	}
+	return texts
 }

@@ -38,7 +38,8 @@ func (p *anthropicProvider) Complete(ctx context.Context, request *agent.Request
 		option.WithMaxRetries(0), option.WithRequestTimeout(math.MaxInt64),
 	}
 	if p.key != "" {
-		options = append(options, option.WithAPIKey(p.key))
+		// The SDK sends a bearer token; compatible servers may know only the older header.
+		options = append(options, option.WithAPIKey(p.key), option.WithHeader("X-Api-Key", p.key))
 	}
 	if request.Temperature != nil { // the SDK has no field for it
 		options = append(options, option.WithJSONSet("temperature", *request.Temperature))

@@ -16,3 +16,9 @@ var (
 func IsCredential(name, value string) bool {
 	return credentialName.MatchString(name) || len(value) >= minAnonymousBytes && !settingName.MatchString(name)
 }
+
+// LooksLikeKey is the stricter test for a variable that is written in a suite:
+// both its name and its length must suggest a secret.
+func LooksLikeKey(name, value string) bool {
+	return len(value) >= minAnonymousBytes && credentialName.MatchString(name)
+}
