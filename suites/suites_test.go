@@ -14,13 +14,13 @@ import (
 
 const head = "apiVersion: kontext.dev/eval/v1alpha1\nkind: EvalSuite\nmetadata: {name: s}\n"
 
-func load(t *testing.T, text string, options suites.Options) (*suites.Suite, error) {
+func load(t *testing.T, text string) (*suites.Suite, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "suite.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return suites.Load(path, options)
+	return suites.Load(path, suites.Options{})
 }
 
 // oneCase returns a suite with a case "a" and more keys for its agentRun, its grader and the spec.
@@ -59,7 +59,7 @@ func TestLoadErrors(t *testing.T) {
 		oneCase("", "", "assertions: [{type: fieldsEqual, markers: [x]}]"):                         "belongs to assertion forbiddenMarkers",
 		oneCase("", "", `assertions: [{type: forbiddenMarkers, fields: [grades], markers: [""]}]`): "cannot be blank",
 	} {
-		if _, err := load(t, text, suites.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v\nwant %q", text, err, want)
 		}
 	}
@@ -72,7 +72,7 @@ func TestAKeyInTheWrongPlaceIsNotShown(t *testing.T) {
 		oneCase("env: [{name: ANTHROPIC_API_KEY, value: sk-live-123}]", "", ""),
 		oneCase("", "", "target: {passEnv: [KEY=sk-live-123]}"),
 	} {
-		if _, err := load(t, text, suites.Options{}); err == nil || strings.Contains(err.Error(), "sk-live") {
+		if _, err := load(t, text); err == nil || strings.Contains(err.Error(), "sk-live") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -85,13 +85,13 @@ spec:
   cases: [{<<: *case, id: a}, {<<: *case, id: b}]
   assertions:
     - {type: forbiddenMarkers, records: [a], fields: [statusResult, podExitCode, envelope, events], markers: [x]}
-`, suites.Options{})
+`)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]records.Needs{"a": records.NeedTurns | records.NeedResult | records.NeedExitCode, "b": records.NeedTurns}
-	for trial := range suite.Trials() {
-		if trial.Needs != want[trial.CaseID] {
+	for trial, err := range suite.Trials() {
+		if err != nil || trial.Needs != want[trial.CaseID] {
 			t.Errorf("%s needs %v", trial.CaseID, trial.Needs)
 		}
 	}
@@ -106,7 +106,7 @@ func TestANeedThatTheTargetCannotSupplyIsAMistake(t *testing.T) {
 		oneCase("", "type: podExitCode, exitCode: 0", ""),
 		oneCase("", "", "assertions: [{type: forbiddenMarkers, fields: [podExitCode], markers: [x]}]"),
 	} {
-		suite, err := load(t, text, suites.Options{})
+		suite, err := load(t, text)
 		if err != nil {
 			t.Fatal(err)
 		}

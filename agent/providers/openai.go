@@ -45,6 +45,7 @@ func (p *openAI) Complete(ctx context.Context, request *agent.Request) (*agent.R
 	return readChoice(&completion, gjson.ParseBytes(call.reply))
 }
 
+//nolint:staticcheck // MaxTokens is deprecated only at OpenAI itself.
 func (p *openAI) chatRequest(request *agent.Request) openai.ChatCompletionRequest {
 	chat := openai.ChatCompletionRequest{Model: request.Model, MaxTokens: request.MaxOutputTokens}
 	// Other servers know only the older field, which reasoning models refuse.
