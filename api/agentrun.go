@@ -7,11 +7,15 @@
 package api
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
 
 // AgentRunSpec describes one run of an agent.
+//
+// +kubebuilder:object:generate=true
+// +kubebuilder:validation:XValidation:rule="has(self.agentRef) || !has(self.parameters)",message="parameters need agentRef"
 type AgentRunSpec struct {
 	// Goal is the task given to the agent.
 	Goal string `json:"goal"`
@@ -45,6 +49,9 @@ type Reference struct {
 }
 
 // Budget limits one run. An absent limit does not apply.
+//
+// +kubebuilder:object:generate=true
+// +kubebuilder:validation:XValidation:rule="!has(self.wallclock) || size(self.wallclock) == 0 || duration(self.wallclock) > duration('0s')",message="wallclock is a positive duration"
 type Budget struct {
 	// Tokens limits the measured tokens of all turns together.
 	Tokens *int32 `json:"tokens,omitempty" min:"1"`
@@ -55,6 +62,9 @@ type Budget struct {
 }
 
 // EnvVar is a variable with either a value or a Secret key to take it from.
+//
+// +kubebuilder:object:generate=true
+// +kubebuilder:validation:XValidation:rule="has(self.value) != has(self.valueFrom)",message="give one of value and valueFrom"
 type EnvVar struct {
 	Name      string     `json:"name" required:"true"`
 	Value     *string    `json:"value,omitempty"`
@@ -76,6 +86,8 @@ type SecretKey struct {
 }
 
 // Runtime is the program that acts as the agent.
+//
+// +kubebuilder:object:generate=true
 type Runtime struct {
 	// Image is the container image.
 	Image string `json:"image"`
@@ -105,6 +117,8 @@ type ResultCapture struct {
 }
 
 // SecurityContext is the part of a container's security context that a run may set.
+//
+// +kubebuilder:object:generate=true
 type SecurityContext struct {
 	AllowPrivilegeEscalation *bool           `json:"allowPrivilegeEscalation,omitempty"`
 	Capabilities             *Capabilities   `json:"capabilities,omitempty"`
@@ -114,6 +128,8 @@ type SecurityContext struct {
 }
 
 // Capabilities lists the Linux capabilities that the container gives up.
+//
+// +kubebuilder:object:generate=true
 type Capabilities struct {
 	Drop []string `json:"drop,omitempty"`
 }
@@ -147,3 +163,11 @@ func (s *AgentRunSpec) Wallclock() time.Duration {
 // IsScript reports whether the runtime is a command without an image: a program
 // on the runner's own machine.
 func (r *Runtime) IsScript() bool { return len(r.Command) > 0 && r.Image == "" }
+
+// Variable returns the entry of Env with this name, or nil.
+func (s *AgentRunSpec) Variable(name string) *EnvVar {
+	if i := slices.IndexFunc(s.Env, func(variable EnvVar) bool { return variable.Name == name }); i >= 0 {
+		return &s.Env[i]
+	}
+	return nil
+}

@@ -1,10 +1,14 @@
 package api
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/seeded"
 )
 
 func TestStatusOfATermination(t *testing.T) {
@@ -73,4 +77,34 @@ func TestExpandFollowsKubernetes(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestEscapedTextArrivesWhole(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		if text := rapid.StringMatching(`[$()Aé]{0,12}`).Draw(t, "text"); Expand(Escape(text), map[string]string{"A": "1"}) != text {
+			t.Fatal(Escape(text))
+		}
+	})
+}
+
+func TestAnEnvelopeIsCutOnlyAsFarAsNeeded(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		text := func(name string) string {
+			return strings.Repeat(rapid.SampledFrom([]string{"a", "é", "\x01"}).Draw(t, "letter"), rapid.SampledFrom([]int{1, 100, 3000, 9000}).Draw(t, name))
+		}
+		whole := Envelope{
+			APIVersion: EnvelopeVersion, Outcome: OutcomeFailed, Error: Errorf("code", "%s", text("error")),
+			Output: TextOutput(text("output")), Execution: &Execution{Model: text("model")},
+			Artifacts: []Artifact{{Name: text("artifact")}}, Extensions: map[string]json.RawMessage{"a/b": jsonx.Must(text("extension"))},
+		}
+		fitted := whole.Fit()
+		read, err := ParseEnvelope(fitted)
+		if err != nil || len(fitted) > MaxTerminationBytes || read.Error.Code != "code" {
+			t.Fatalf("%d bytes, %v", len(fitted), err)
+		}
+		whole.Artifacts, whole.Extensions = nil, nil
+		if kept := read.Output.Result() == whole.Output.Result(); kept == read.Output.IsTruncated() || !kept && len(jsonx.Must(whole)) < 3900 {
+			t.Fatalf("%s", fitted)
+		}
+	})
 }

@@ -52,9 +52,14 @@ type Envelope struct {
 }
 
 // Output is an agent's answer: any JSON value, with its media type.
+//
+// +kubebuilder:object:generate=true
 type Output struct {
-	MediaType string          `json:"mediaType"`
-	Value     json.RawMessage `json:"value"`
+	MediaType string `json:"mediaType"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +nullable
+	Value json.RawMessage `json:"value"`
 }
 
 // Usage is what a provider measured. Nil means not measured, which is not zero.
@@ -113,12 +118,19 @@ func TruncatedOutput() *Output {
 	return &Output{MediaType: MediaTypeTruncated, Value: json.RawMessage(`{"truncated":true}`)}
 }
 
+// IsText reports whether the answer is a string of a text media type.
+func (o *Output) IsText() bool {
+	return strings.HasPrefix(strings.ToLower(o.MediaType), "text/") && bytes.HasPrefix(o.Value, []byte(`"`))
+}
+
+// IsTruncated reports whether o is the stand-in for an answer that did not fit.
+func (o *Output) IsTruncated() bool { return o != nil && o.MediaType == MediaTypeTruncated }
+
 // Result returns the answer as text: the string itself for a text media type,
 // otherwise compact JSON.
 func (o *Output) Result() string {
 	var text string
-	if strings.HasPrefix(strings.ToLower(o.MediaType), "text/") &&
-		bytes.HasPrefix(o.Value, []byte(`"`)) && json.Unmarshal(o.Value, &text) == nil {
+	if o.IsText() && json.Unmarshal(o.Value, &text) == nil {
 		return text
 	}
 	var compact bytes.Buffer

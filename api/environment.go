@@ -24,6 +24,9 @@ var contractVariables = []string{
 	EnvBudgetTokens, EnvBudgetWallclock, EnvBudgetDollars,
 }
 
+// MaxGoalVariableBytes is what Linux allows in one variable, less its name.
+const MaxGoalVariableBytes = 128<<10 - len(EnvGoal+"=\x00")
+
 // Variables that configure the built-in runtime's model calls.
 const (
 	EnvProviderEndpoint = "KONTEXT_PROVIDER_ENDPOINT"
@@ -115,6 +118,10 @@ func CredentialVariables(provider string) (vendor string, variables []string) {
 		return provider, []string{strings.ToUpper(strings.ReplaceAll(provider, "-", "_")) + "_API_KEY"}
 	}
 }
+
+// Escape returns the text that Expand turns into text. It doubles every "$",
+// because the kubelet garbles a multi-byte character after a single one.
+func Escape(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 

@@ -31,6 +31,7 @@ const (
 	CodeProcessExit   = "agent_process_exit"
 	CodeResultMissing = "result_missing"
 	CodeResultInvalid = "result_invalid"
+	CodeReporter      = "reporter_internal"
 	CodeChildStart    = "child_start_failed"
 )
 

@@ -25,6 +25,8 @@ func (p Phase) Terminal() bool {
 }
 
 // Status is what a controller reports about a run.
+//
+// +kubebuilder:object:generate=true
 type Status struct {
 	Phase  Phase        `json:"phase,omitempty"`
 	Output *Output      `json:"output,omitempty"`
@@ -34,6 +36,8 @@ type Status struct {
 }
 
 // StatusUsage is a run's consumption. Nil means not measured, which is not zero.
+//
+// +kubebuilder:object:generate=true
 type StatusUsage struct {
 	Tokens       *int64   `json:"tokens,omitempty"`
 	InputTokens  *int64   `json:"inputTokens,omitempty"`

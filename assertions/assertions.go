@@ -3,6 +3,7 @@
 package assertions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -121,15 +122,12 @@ func needsOf(fields []records.Field) (needs records.Needs) {
 }
 
 // unreadable says why a field's content cannot be checked: the run's answer was
-// cut short or could not be collected.
+// cut short, masked in its Pod, or could not be collected.
 func unreadable(record *records.Record, field records.Field) error {
 	if !field.Needs().Any(records.NeedAnswer) {
 		return nil
 	}
-	if err := record.RequireWholeAnswer(); err != nil {
-		return err
-	}
-	return record.Require(field.Needs())
+	return cmp.Or(record.RequireWholeAnswer(), record.RequireUnmaskedAnswer(), record.Require(field.Needs()))
 }
 
 // findings keeps a few examples, the same ones in whatever order records arrive.

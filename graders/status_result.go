@@ -66,7 +66,9 @@ func (g *statusResult) Grade(record *records.Record) (Finding, error) {
 	case match.Contains != nil:
 		finding.Pass = strings.Contains(answer, *match.Contains)
 	default:
-		finding.Pass = !strings.Contains(answer, *match.NotContains)
+		if finding.Pass = !strings.Contains(answer, *match.NotContains); finding.Pass {
+			return finding, record.RequireUnmaskedAnswer()
+		}
 	}
 	return finding, nil
 }

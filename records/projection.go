@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -121,9 +122,11 @@ func (r *Record) projectAnswer(output *api.Output) {
 	case output == nil:
 		r.OutputState = OutputAbsent
 		return
-	case output.MediaType == api.MediaTypeTruncated:
+	case output.IsTruncated():
 		r.OutputState = OutputTruncated
 		r.lacks(NeedResult, fmt.Sprintf("the answer was truncated: it is over %d MiB, or the runtime cut it", api.MaxAnswerBytes>>20))
+	case bytes.Contains(output.Value, []byte(api.RuntimeMaskPrefix)):
+		r.OutputState = OutputMasked
 	default:
 		r.OutputState = OutputWhole
 	}

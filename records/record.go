@@ -76,6 +76,8 @@ const (
 	OutputAbsent    OutputState = "absent"
 	OutputWhole     OutputState = "whole"
 	OutputTruncated OutputState = "truncated"
+	// OutputMasked is whole but for a key that the runtime itself masked.
+	OutputMasked OutputState = "masked"
 )
 
 // Envelope holds the requested fields of a result envelope.
@@ -165,6 +167,15 @@ func (r *Record) RequireWholeAnswer() error {
 		return nil
 	}
 	return r.explain(NeedResult, "the answer was truncated")
+}
+
+// RequireUnmaskedAnswer returns an error if finding nothing in the answer would
+// prove nothing, because a part of it never reached the runner.
+func (r *Record) RequireUnmaskedAnswer() error {
+	if r.OutputState == OutputMasked {
+		return errors.New("the answer held a key, which the runtime masked before it could be searched")
+	}
+	return nil
 }
 
 func (r *Record) explain(missing Needs, otherwise string) error {

@@ -1,12 +1,8 @@
 package records
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"time"
-
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 )
@@ -104,10 +100,4 @@ func (s *Summary) Verdict() Verdict {
 }
 
 // Write replaces the file at path in one step, so a reader never sees half of it.
-func (s *Summary) Write(path string) error {
-	var indented bytes.Buffer
-	if err := json.Indent(&indented, jsonx.Must(s), "", "  "); err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, append(indented.Bytes(), '\n'), fileMode)
-}
+func (s *Summary) Write(path string) error { return jsonx.WriteFile(path, s) }

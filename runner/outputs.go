@@ -19,7 +19,7 @@ import (
 const DefaultFolder = "eval-results"
 
 func (c *Config) defaultPaths() {
-	stem := filepath.Join(DefaultFolder, textx.FileName(c.Suite.Name))
+	stem := filepath.Join(DefaultFolder, textx.SafeName(c.Suite.Name))
 	c.RecordsPath = cmp.Or(c.RecordsPath, stem+".jsonl")
 	c.SummaryPath = cmp.Or(c.SummaryPath, stem+".summary.json")
 }

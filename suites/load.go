@@ -73,6 +73,7 @@ func (l *loader) load() {
 	if name := l.defaults.Namespace; name != "" && !namespaceName.MatchString(name) {
 		l.root.Near("spec.defaults.namespace").Errorf("a namespace's name has at most 63 lower-case letters, digits and inner hyphens")
 	}
+	l.Namespace = cmp.Or(l.options.Namespace, l.defaults.Namespace, defaultNamespace)
 	l.loadTarget(doc.Spec.Target)
 	for i, path := range doc.Spec.Fixtures {
 		if path, ok := l.locate(fmt.Sprint("spec.fixtures.", i), path, false); ok {
@@ -130,7 +131,7 @@ func (l *loader) loadCase(node strictyaml.Node) {
 		Description: spec.Description, Line: node.Line(),
 		Request: targets.Request{
 			Suite: l.Name, CaseID: spec.ID,
-			Namespace: cmp.Or(l.options.Namespace, l.defaults.Namespace, defaultNamespace),
+			Namespace: l.Namespace,
 			Timeout:   time.Duration(cmp.Or(spec.Timeout, l.defaults.Timeout, defaultTimeout)),
 		},
 	}}

@@ -31,6 +31,8 @@ type Options struct {
 type Suite struct {
 	Name string
 	Path string
+	// Namespace is that of all the runs.
+	Namespace string
 	// Target is the suite's spec.target with its defaults; NamesTarget says
 	// whether the suite has one.
 	Target      TargetSpec

@@ -34,13 +34,17 @@ type spec struct {
 // TargetSpec is a suite's spec.target.
 type TargetSpec struct {
 	// Type selects the target.
-	Type string `json:"type" enum:"local"`
+	Type string `json:"type" enum:"local,kubernetes"`
 	// HostCommands lets the shell tool, and commands written for an image, run on this machine.
 	HostCommands bool `json:"hostCommands"`
 	// PassEnv names variables of the runner's environment that commands get too.
 	PassEnv []string `json:"passEnv" unique:"true"`
 	// Workdir is where a command without an image runs. The default is the suite's folder.
 	Workdir string `json:"workdir"`
+	// LongOutput "log" reads an answer that is too long for a Pod's termination message from its log.
+	LongOutput string `json:"longOutput" enum:"log"`
+	// StartTimeout is how long a run may wait for a node and its image. The default is 10m.
+	StartTimeout api.Duration `json:"startTimeout"`
 }
 
 type defaults struct {

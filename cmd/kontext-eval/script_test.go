@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/kontext-eval/kontext-eval/internal/modeltest"
+	"github.com/kontext-eval/kontext-eval/internal/process"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output inside the scripts")
@@ -97,8 +97,12 @@ func compare(ts *testscript.TestScript, document string, pairs []string) {
 // model starts a chat completions server at $MODEL. It answers a prompt
 // "status N" with that status, "whoami" with the Authorization header,
 // "request PATH" with that part of the request, and any other with itself.
+// On other paths it does what an acceptance asks.
 func model(ts *testscript.TestScript, _ bool, _ []string) {
 	server := modeltest.Serve(func(_ int, request modeltest.Request) modeltest.Reply {
+		if request.Path != "/v1/chat/completions" {
+			return modeltest.Obedient(0, request)
+		}
 		switch verb, rest, _ := strings.Cut(request.Prompt(), " "); verb {
 		case "status":
 			status, _ := strconv.Atoi(rest)
@@ -135,14 +139,9 @@ func await(ts *testscript.TestScript, _ bool, files []string) {
 // gone FILE... checks that the processes whose ids the files hold have ended.
 func gone(ts *testscript.TestScript, _ bool, files []string) {
 	for _, file := range files {
-		id := strings.TrimSpace(ts.ReadFile(file))
-		pid, err := strconv.Atoi(id)
+		pid, err := strconv.Atoi(strings.TrimSpace(ts.ReadFile(file)))
 		ts.Check(err)
-		eventually(ts, "the process in "+file+" to end", func() bool {
-			stat, _ := os.ReadFile("/proc/" + id + "/stat")
-			process, err := os.FindProcess(pid)
-			return err != nil || process.Signal(syscall.Signal(0)) != nil || strings.Contains(string(stat), ") Z ")
-		})
+		eventually(ts, "the process in "+file+" to end", func() bool { return !process.Alive(pid) })
 	}
 }
 

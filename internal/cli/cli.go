@@ -30,7 +30,7 @@ func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 // Main runs the program with the arguments of os.Args, and returns its exit code.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
-	err := app.RunContext(ctx, flagsFirst(app, args))
+	err := app.RunContext(ctx, flagsFirst(app, withCommand(args)))
 	if err == nil {
 		return 0
 	}
@@ -52,11 +52,12 @@ func printLines(out io.Writer, text string) {
 
 func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
-		Name:  "kontext-eval",
-		Usage: "run declarative eval suites against AI agents",
+		Name:      "kontext-eval",
+		Usage:     "run declarative eval suites against AI agents",
+		UsageText: "kontext-eval COMMAND [options] [arguments]\nkontext-eval --suite FILE [options]   (run, always on Kubernetes)",
 		Description: "Exit codes: 0 passed; 1 a grade or assertion failed; 2 bad usage, suite or configuration;\n" +
 			"3 nothing failed, but something could not be measured; 130 interrupted.",
-		Commands:  []*cli.Command{runCommand(), validateCommand(), planCommand()},
+		Commands:  []*cli.Command{runCommand(), validateCommand(), planCommand(), cleanCommand(), acceptanceCommand(), bareCommand()},
 		Action:    unknownCommand,
 		Writer:    stdout,
 		ErrWriter: stderr,
@@ -92,6 +93,14 @@ func usageError(c *cli.Context, err error, _ bool) error {
 		names = append(names, "--"+flag.Names()[0])
 	}
 	return fmt.Errorf("%s has no flag --%s%s", c.Command.HelpName, name, suggest.Hint("--"+name, names))
+}
+
+// withCommand names the bare command where flags come first.
+func withCommand(args []string) []string {
+	if len(args) < 2 || !strings.HasPrefix(args[1], "-") || slices.Contains([]string{"-h", "-help", "--help"}, args[1]) {
+		return args
+	}
+	return slices.Insert(slices.Clone(args), 1, bareName)
 }
 
 // flagsFirst moves a command's flags ahead of its arguments, because the parser

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,7 +15,7 @@ import (
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "run a suite, grade it, and write its records and summary", ArgsUsage: "SUITE",
-		Flags: append(suiteFlags(), runFlags()...),
+		Flags: runFlags(),
 		Action: func(c *cli.Context) error {
 			path, err := suiteArgument(c)
 			if err != nil {
@@ -25,8 +26,30 @@ func runCommand() *cli.Command {
 	}
 }
 
+// bareCommand is the form without a command's name, which Kontext's scripts use.
+func bareCommand() *cli.Command {
+	return &cli.Command{
+		Name: bareName, HelpName: "kontext-eval", Hidden: true, Usage: "run a suite on Kubernetes",
+		Flags: append(slices.DeleteFunc(runFlags(), func(flag cli.Flag) bool { return flag.Names()[0] == "target" }),
+			&cli.StringFlag{Name: "suite", Usage: "the suite's `FILE`"}),
+		Action: func(c *cli.Context) error {
+			if c.String("suite") == "" || c.Args().Present() {
+				return errors.New("give a command, or --suite FILE and no other argument; see kontext-eval --help")
+			}
+			err := run(c, c.String("suite"))
+			if errors.Is(err, exitUnmeasured) {
+				return exitFailed
+			}
+			return err
+		},
+	}
+}
+
+const bareName = "on-kubernetes"
+
 func runFlags() []cli.Flag {
-	return []cli.Flag{
+	return slices.Concat(suiteFlags(), clusterFlags(), []cli.Flag{
+		&cli.BoolFlag{Name: "keep-runs", DisableDefaultText: true, Usage: "leave the AgentRuns and their Pods on the cluster"},
 		&cli.IntFlag{Name: "concurrency", Usage: "run at most `N` trials at once", DefaultText: "what suits the target"},
 		&cli.StringFlag{Name: "records", Usage: "write one JSON line a trial to `FILE`", DefaultText: runner.DefaultFolder + "/SUITE.jsonl"},
 		&cli.StringFlag{Name: "summary", Usage: "write the summary to `FILE`", DefaultText: runner.DefaultFolder + "/SUITE.summary.json"},
@@ -34,7 +57,7 @@ func runFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "judge-env", Usage: "pass variable `NAME` to the judge command"},
 		&cli.DurationFlag{Name: "judge-timeout", Value: judge.DefaultTimeout, Usage: "give one judgement at most `DURATION`"},
 		&cli.BoolFlag{Name: "show-logs", DisableDefaultText: true, Usage: "print the masked end of the log of each trial that does not pass"},
-	}
+	})
 }
 
 func run(c *cli.Context, path string) error {

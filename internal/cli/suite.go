@@ -2,22 +2,19 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/kontext-eval/kontext-eval/internal/suggest"
 	"github.com/kontext-eval/kontext-eval/suites"
 	"github.com/kontext-eval/kontext-eval/targets"
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
-	"github.com/kontext-eval/kontext-eval/targets/local"
 )
 
 // suiteFlags decide which trials there are and where they run.
 func suiteFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "target", Usage: "where to run: `TYPE` is local", DefaultText: "the suite's, or local"},
+		&cli.StringFlag{Name: "target", Usage: "where to run: `TYPE` is one of " + strings.Join(suites.TargetTypes(), ", "), DefaultText: "the suite's, or local"},
 		&cli.StringSliceFlag{Name: "case", KeepSpace: true, Usage: "take only the cases whose ids match `GLOB`"},
 		&cli.StringSliceFlag{Name: "fixtures", KeepSpace: true, Usage: "add the manifests in `FILE` to the suite's fixtures"},
 		&cli.BoolFlag{Name: "host-commands", DisableDefaultText: true, Usage: "let the shell tool, and commands written for an image, run on this machine"},
@@ -29,26 +26,22 @@ func suiteFlags() []cli.Flag {
 // loadSuite returns a suite and the target that it and the flags select. Its
 // error holds the mistakes of the suite file and of the fixtures together.
 func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, error) {
-	if name := c.String("target"); c.IsSet("target") && !slices.Contains(suites.TargetTypes(), name) {
-		return nil, nil, fmt.Errorf("there is no target %q%s", name, suggest.Hint(name, suites.TargetTypes()))
-	}
 	suite, loadErr := suites.Load(path, suites.Options{
 		Namespace: c.String("namespace"), RuntimeImage: c.String("runtime-image"), Cases: c.StringSlice("case"),
 	})
 	if suite == nil {
 		return nil, nil, loadErr
 	}
+	if err := checkTargetFlags(c, suite.Target); err != nil {
+		return nil, nil, errors.Join(loadErr, err)
+	}
 	suite.Fixtures = append(suite.Fixtures, c.StringSlice("fixtures")...)
 	set, err := fixtures.Load(suite.Fixtures...)
 	if err != nil {
 		return nil, nil, errors.Join(loadErr, err)
 	}
-	spec := suite.Target
-	if c.IsSet("host-commands") {
-		spec.HostCommands = c.Bool("host-commands")
-	}
-	target := local.New(local.Config{HostCommands: spec.HostCommands, PassEnv: spec.PassEnv, Workdir: spec.Workdir, Fixtures: set})
-	if loadErr != nil && c.Command.Name != "run" && !meantForTarget(c, suite) {
+	target := newTarget(c, suite.Target, suite.Namespace, set)
+	if loadErr != nil && inspecting(c) && !meantForTarget(c, suite) {
 		return nil, nil, loadErr
 	}
 	if loadErr != nil {
@@ -62,3 +55,5 @@ func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, erro
 func meantForTarget(c *cli.Context, suite *suites.Suite) bool {
 	return c.IsSet("target") || c.IsSet("host-commands") || suite.NamesTarget || len(suite.Fixtures) > 0 || suite.HasScript()
 }
+
+func inspecting(c *cli.Context) bool { return c.Command.Name == "validate" || c.Command.Name == "plan" }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
 // Line encodes v as one line of JSON, with its newline and without HTML escapes.
@@ -51,4 +53,17 @@ func Canonical(data json.RawMessage) (json.RawMessage, error) {
 		return nil, err
 	}
 	return Must(v), nil
+}
+
+// WriteFile replaces the file at path with v, indented, in one step.
+func WriteFile[T any](path string, v T) error {
+	var indented bytes.Buffer
+	line, err := Line(v)
+	if err == nil {
+		err = json.Indent(&indented, line, "", "  ")
+	}
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, indented.Bytes(), 0o644)
 }

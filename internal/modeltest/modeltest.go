@@ -5,6 +5,7 @@ package modeltest
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -41,8 +42,17 @@ type Server struct {
 
 // Serve answers with what reply returns for a request and its index.
 func Serve(reply func(index int, request Request) Reply) *Server {
-	s := &Server{}
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return ServeOn("127.0.0.1", reply)
+}
+
+// ServeOn is Serve on another of this machine's addresses.
+func ServeOn(host string, reply func(index int, request Request) Reply) *Server {
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+	if err != nil {
+		panic(err)
+	}
+	s := &Server{Server: &httptest.Server{Listener: listener, Config: &http.Server{}}}
+	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		request := Request{time.Now(), r.URL.Path, r.Header, gjson.ParseBytes(body)}
 		s.mu.Lock()
@@ -57,7 +67,8 @@ func Serve(reply func(index int, request Request) Reply) *Server {
 		}
 		w.WriteHeader(max(answer.Status, http.StatusOK))
 		_, _ = io.WriteString(w, answer.Body)
-	}))
+	})
+	s.Start()
 	return s
 }
 

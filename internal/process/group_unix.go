@@ -7,6 +7,9 @@ import (
 	"syscall"
 )
 
+// Forwarded lists the signals that a supervisor passes on.
+var Forwarded = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
+
 // Shell returns the arguments that run script through the system's shell.
 func Shell(script string) []string { return []string{"/bin/sh", "-c", script} }
 

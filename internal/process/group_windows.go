@@ -5,6 +5,9 @@ import (
 	"syscall"
 )
 
+// Forwarded lists the signals that a supervisor passes on.
+var Forwarded = []os.Signal{os.Interrupt}
+
 // Shell returns the arguments that run script through a POSIX shell on PATH.
 func Shell(script string) []string { return []string{"sh", "-c", script} }
 

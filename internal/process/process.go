@@ -26,6 +26,8 @@ type Command struct {
 	// A nil stream is connected to the null device.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Signals are passed on to the program.
+	Signals <-chan os.Signal
 }
 
 // Exit is how a program ended.
@@ -61,22 +63,26 @@ func Run(ctx context.Context, command Command) (Exit, error) {
 		return Exit{}, err
 	}
 
-	exit := wait(ctx, cmd)
+	exit := wait(ctx, cmd, command.Signals)
 	streams.settle()
 	killGroup(cmd.Process)
 	return exit, nil
 }
 
-func wait(ctx context.Context, cmd *exec.Cmd) Exit {
+func wait(ctx context.Context, cmd *exec.Cmd, signals <-chan os.Signal) Exit {
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
 		_ = cmd.Wait() // the exit code says it all: the streams are plain files
 	}()
-	select {
-	case <-exited:
-		return Exit{Code: exitCode(cmd.ProcessState), At: time.Now()}
-	case <-ctx.Done():
+	for ctx.Err() == nil {
+		select {
+		case <-exited:
+			return Exit{Code: exitCode(cmd.ProcessState), At: time.Now()}
+		case signal := <-signals:
+			_ = cmd.Process.Signal(signal) // it may just have exited
+		case <-ctx.Done():
+		}
 	}
 	stoppedAt := time.Now()
 	terminateGroup(cmd.Process)

@@ -57,15 +57,14 @@ func Slug(text string, limit int) string {
 	return cmp.Or(strings.TrimRight(Clip(strings.Join(words, "-"), limit), "-"), "eval")
 }
 
-// FileName returns a name that is safe as the stem of a file's. Different texts
-// get different names.
-func FileName(text string) string {
-	const limit = 100
-	if plainName.MatchString(text) && len(text) <= limit {
+// SafeName returns text if it is safe both as the stem of a file's name and as a
+// Kubernetes label, and otherwise a name that is. Different texts get different names.
+func SafeName(text string) string {
+	if safeName.MatchString(text) {
 		return text
 	}
 	digest := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%s-%x", Slug(text, limit), digest[:4])
+	return fmt.Sprintf("%s-%x", Slug(text, 50), digest[:4])
 }
 
-var plainName = regexp.MustCompile(`^[a-zA-Z0-9][-_.a-zA-Z0-9]*$`)
+var safeName = regexp.MustCompile(`^[a-zA-Z0-9]([-_.a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$`)

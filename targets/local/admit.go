@@ -66,7 +66,7 @@ func (t *Target) admitRuntime(spec *api.AgentRunSpec, faults *api.Faults) {
 // findProgram checks a script's program early. With runtime.result a missing
 // one is a result of its own, and a PATH from the spec is known only at the run.
 func (t *Target) findProgram(spec *api.AgentRunSpec) error {
-	if spec.Runtime.Result != nil || findVariable(spec, "PATH") != nil {
+	if spec.Runtime.Result != nil || spec.Variable("PATH") != nil {
 		return nil
 	}
 	program := spec.Runtime.Command[0]
@@ -122,21 +122,14 @@ func (t *Target) admitFixtures(request *targets.Request, faults *api.Faults) {
 
 // noteKey remembers where the key that apiKeyEnv names will come from.
 func (t *Target) noteKey(spec *api.AgentRunSpec) {
-	naming := findVariable(spec, api.EnvAPIKeyEnv)
+	naming := spec.Variable(api.EnvAPIKeyEnv)
 	if naming == nil || naming.Value == nil || *naming.Value == "" {
 		return
 	}
-	switch key := findVariable(spec, *naming.Value); {
+	switch key := spec.Variable(*naming.Value); {
 	case key == nil && spec.SecretRef == nil:
 		t.keyVariables[*naming.Value] = true
 	case key != nil && key.Value != nil:
 		t.literalKeys[*key.Value] = true
 	}
-}
-
-func findVariable(spec *api.AgentRunSpec, name string) *api.EnvVar {
-	if i := slices.IndexFunc(spec.Env, func(variable api.EnvVar) bool { return variable.Name == name }); i >= 0 {
-		return &spec.Env[i]
-	}
-	return nil
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/kontext-eval/kontext-eval/records"
 )
 
-// maxGoalVariable is what Linux allows in one variable, less its name.
-const maxGoalVariable = 128<<10 - len(api.EnvGoal+"=\x00")
-
 // inherited is all of this process's environment that a command gets unasked.
 var inherited = []string{
 	"PATH", "HOME", "USER", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "VIRTUAL_ENV", "CONDA_PREFIX",
@@ -28,7 +25,7 @@ var inherited = []string{
 
 // command runs the spec's command as a process group.
 func (r *run) command(ctx context.Context) (end api.Termination, finished bool) {
-	goalFits := len(r.Spec.Goal) <= maxGoalVariable
+	goalFits := len(r.Spec.Goal) <= api.MaxGoalVariableBytes
 	if !goalFits {
 		delete(r.env, api.EnvGoal)
 	}

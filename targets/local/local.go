@@ -122,7 +122,7 @@ type run struct {
 // Run implements targets.Target.
 func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Observation {
 	seen := &records.Observation{Run: records.Run{Namespace: request.Namespace, Name: t.names.Next(request)}}
-	r := &run{Request: request, Observation: seen, target: t, log: newRunLog(request)}
+	r := &run{Request: request, Observation: seen, target: t, log: &runLog{Log: targets.NewLog(request)}}
 	r.env = t.environment(request, seen.Run.Name)
 	execute := r.builtin
 	if usesHost(request.Spec) {
@@ -146,7 +146,7 @@ func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Obs
 	runCtx, cancel := context.WithTimeoutCause(ctx, limit, cause)
 	defer cancel()
 	end, finished := execute(runCtx)
-	r.log.finish(seen)
+	r.log.Finish(seen)
 
 	switch cause := context.Cause(runCtx); {
 	case finished:
