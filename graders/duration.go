@@ -31,3 +31,5 @@ func (g *duration) Grade(record *records.Record) (Finding, error) {
 	}
 	return finding, nil
 }
+
+func (*duration) Negative() bool { return true }

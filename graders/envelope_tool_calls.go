@@ -24,3 +24,5 @@ func (g *envelopeToolCalls) Expected() json.RawMessage { return jsonx.Must(g.Too
 func (g *envelopeToolCalls) Grade(record *records.Record) (Finding, error) {
 	return equal(g.ToolCalls, *record.Envelope.Execution.ToolCalls)
 }
+
+func (g *envelopeToolCalls) Negative() bool { return g.ToolCalls == 0 }

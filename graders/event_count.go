@@ -32,3 +32,5 @@ func (g *eventCount) Expected() json.RawMessage { return jsonx.Must(g.Event.Coun
 func (g *eventCount) Grade(record *records.Record) (Finding, error) {
 	return equal(g.Event.Count, record.Events.Counts[g.Event.Type])
 }
+
+func (g *eventCount) Negative() bool { return g.Event.Count == 0 }

@@ -57,6 +57,14 @@ type Preparer interface {
 	Prepare() api.Faults
 }
 
+// IsNegative reports whether a check asks only that something is absent or below
+// a limit, as a run that broke off early would satisfy. Such a check says so with
+// a method Negative() bool.
+func IsNegative(check Check) bool {
+	negative, ok := check.(interface{ Negative() bool })
+	return ok && negative.Negative()
+}
+
 // Finding is what a Check saw.
 type Finding struct {
 	Pass     bool

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 )
 
@@ -52,10 +55,10 @@ func (g *statusResult) Prepare() (faults api.Faults) {
 
 func (g *statusResult) Grade(record *records.Record) (Finding, error) {
 	match := g.Match
+	if match.NotContains != nil && (record.StatusResult == nil || textx.Blank(*record.StatusResult)) {
+		return Finding{}, errors.New("the run gave no answer, so notContains has nothing to search")
+	}
 	if record.StatusResult == nil {
-		if match.NotContains != nil {
-			return Finding{}, errors.New("the run gave no answer, so notContains has nothing to search")
-		}
 		return Finding{Pass: match.Exact != nil && *match.Exact == "", Message: "the run gave no answer"}, nil
 	}
 	answer := *record.StatusResult
@@ -64,11 +67,20 @@ func (g *statusResult) Grade(record *records.Record) (Finding, error) {
 	case match.Exact != nil:
 		finding.Pass = answer == *match.Exact
 	case match.Contains != nil:
-		finding.Pass = strings.Contains(answer, *match.Contains)
+		finding.Pass = contains(answer, *match.Contains)
 	default:
-		if finding.Pass = !strings.Contains(answer, *match.NotContains); finding.Pass {
+		if finding.Pass = !contains(answer, *match.NotContains); finding.Pass {
 			return finding, record.RequireUnmaskedAnswer()
 		}
 	}
 	return finding, nil
 }
+
+// contains also looks behind the escapes of an answer that is JSON, where many
+// encoders write ü as \u00fc.
+func contains(answer, text string) bool {
+	return strings.Contains(answer, text) ||
+		strings.Contains(answer, `\`) && gjson.Valid(answer) && strings.Contains(jsonx.Unescape(answer, nil), text)
+}
+
+func (g *statusResult) Negative() bool { return g.Match.NotContains != nil }

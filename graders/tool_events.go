@@ -54,3 +54,5 @@ func (g *toolEvents) Grade(record *records.Record) (Finding, error) {
 	}
 	return finding, nil
 }
+
+func (g *toolEvents) Negative() bool { return g.Tool.Count == 0 }

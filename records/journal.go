@@ -2,6 +2,7 @@ package records
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 	"time"
@@ -30,21 +31,46 @@ type Journal struct {
 	err  error
 }
 
-// CreateJournal starts an empty journal. Earlier records at path are moved to
-// path + PreviousSuffix.
-func CreateJournal(path string) (*Journal, error) {
-	if earlier, err := os.Stat(path); err == nil && earlier.Size() > 0 {
-		if err := os.Rename(path, path+PreviousSuffix); err != nil {
-			return nil, err
-		}
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
+// OpenJournal takes the file at path for this run alone, and changes nothing in it.
+func OpenJournal(path string) (*Journal, error) {
+	file, err := openLocked(path)
 	if err != nil {
 		return nil, err
 	}
 	journal := &Journal{file: file, closing: make(chan struct{})}
 	journal.syncer.Go(journal.syncPeriodically)
 	return journal, nil
+}
+
+func openLocked(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, fileMode)
+	if err != nil {
+		return nil, err
+	}
+	locked := isLockedElsewhere(file)
+	opened, _ := file.Stat()
+	if named, _ := os.Stat(path); locked || !os.SameFile(opened, named) {
+		return nil, errors.Join(fmt.Errorf("another run is writing %s", path), file.Close())
+	}
+	return file, nil
+}
+
+// Restart empties the journal. Earlier records move to its path + PreviousSuffix.
+func (j *Journal) Restart() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if earlier, err := j.file.Stat(); err != nil || earlier.Size() == 0 {
+		return err
+	}
+	path := j.file.Name()
+	if err := displace(j.file, path+PreviousSuffix); err != nil {
+		return err
+	}
+	file, err := openLocked(path)
+	if err == nil {
+		j.file = file
+	}
+	return err
 }
 
 // Append writes one record. After an error the file still holds whole lines only.
@@ -74,7 +100,10 @@ func (j *Journal) syncPeriodically() {
 		case <-j.closing:
 			return
 		case <-ticker.C:
-			if err := j.file.Sync(); err != nil {
+			j.mu.Lock()
+			file := j.file
+			j.mu.Unlock()
+			if err := file.Sync(); err != nil && !errors.Is(err, os.ErrClosed) {
 				j.mu.Lock()
 				j.err = err
 				j.mu.Unlock()

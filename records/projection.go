@@ -67,6 +67,13 @@ func (o *Observation) Ended(end api.Termination) {
 	case end.Envelope.Error != nil:
 		o.Reason = end.Envelope.Error.Code
 	}
+	switch {
+	case o.Hint != "":
+	case end.Malformed != nil:
+		o.Hint = fmt.Sprintf("the termination message is no valid envelope: %v", end.Malformed)
+	case end.ExitCode != 0 && o.Log.Text == "":
+		o.Hint = fmt.Sprintf("the runtime exited with code %d; --show-logs shows what it printed", end.ExitCode)
+	}
 }
 
 // Cancelled notes that the run was stopped at its wallclock budget, and that

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
@@ -99,8 +101,15 @@ func (r *Redactor) look(record *Record, field Field) []Redaction {
 		return nil
 	}
 	var found []int
-	for _, match := range r.set.Find(text) {
-		found = append(found, min(match.Secret, r.markers)) // all credentials count as one
+	search := func(text string) {
+		for _, match := range r.set.Find(text) {
+			found = append(found, min(match.Secret, r.markers)) // all credentials count as one
+		}
+	}
+	if field == FieldResult || field == FieldPhase {
+		search(text)
+	} else {
+		eachValue(gjson.Parse(text), search)
 	}
 	slices.Sort(found)
 	var redactions []Redaction
@@ -112,6 +121,23 @@ func (r *Redactor) look(record *Record, field Field) []Redaction {
 		redactions = append(redactions, redaction)
 	}
 	return redactions
+}
+
+// eachValue skips the keys of the record's own structure. Those inside an agent's
+// JSON are the agent's text.
+func eachValue(node gjson.Result, visit func(string)) {
+	if node.Type != gjson.JSON {
+		visit(node.Raw)
+		return
+	}
+	node.ForEach(func(key, child gjson.Result) bool {
+		if key.Str == "value" || key.Str == "observed" {
+			visit(child.Raw)
+		} else {
+			eachValue(child, visit)
+		}
+		return true
+	})
 }
 
 // mask covers every text of a record but the names that identify it.

@@ -92,6 +92,8 @@ func checkWritable(path string) error {
 		return errors.New("it is a folder")
 	case !info.Mode().IsRegular():
 		return errors.New("it is not a regular file")
+	case info.Mode()&0o111 != 0 && !holdsJSON(path):
+		return errors.New("it is a program")
 	default:
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
@@ -137,11 +139,21 @@ func resolve(path string) string {
 }
 
 func holdsRecords(path string) bool {
+	return bytes.Contains(start(path), []byte(`"kind":"`+records.Kind+`"`))
+}
+
+// holdsJSON is for the file systems on which every file looks executable.
+func holdsJSON(path string) bool {
+	head := start(path)
+	return len(head) == 0 || head[0] == '{'
+}
+
+func start(path string) []byte {
 	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 256))
-	return bytes.Contains(start, []byte(`"kind":"`+records.Kind+`"`))
+	head, _ := io.ReadAll(io.LimitReader(file, 256))
+	return head
 }

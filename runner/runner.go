@@ -113,7 +113,7 @@ type run struct {
 // killed cannot leave an older, passing one behind.
 func begin(config Config, paths outputPaths) (*run, error) {
 	suite := config.Suite
-	redactor, err := records.NewRedactor(suite.Markers, slices.Concat(config.Target.Credentials(), config.Credentials))
+	redactor, err := records.NewRedactor(suite.Markers, slices.Concat(config.Target.Credentials(), config.Credentials, suite.Credentials))
 	if err != nil {
 		return nil, err
 	}
@@ -130,11 +130,15 @@ func begin(config Config, paths outputPaths) (*run, error) {
 	if err := paths.makeFolders(); err != nil {
 		return nil, err
 	}
-	if err := r.summary.Write(paths.summary); err != nil {
-		return nil, fmt.Errorf("write summary: %w", err)
-	}
-	if r.journal, err = records.CreateJournal(paths.records); err != nil {
+	if r.journal, err = records.OpenJournal(paths.records); err != nil {
 		return nil, fmt.Errorf("write records: %w", err)
+	}
+	if err = r.summary.Write(paths.summary); err == nil {
+		err = r.journal.Restart()
+	}
+	if err != nil {
+		_ = r.journal.Close() // nothing was written to it
+		return nil, err
 	}
 	if r.Observer != nil {
 		r.Observer.Begin(Plan{suite, config.Target.String(), r.Concurrency, config.RecordsPath, config.SummaryPath})

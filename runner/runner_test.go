@@ -50,7 +50,7 @@ kind: EvalSuite
 metadata: {name: ../Odd name}
 spec:
   cases:
-    - &case {id: a, agentRun: {goal: g, model: m}, graders: [{type: duration, maxDuration: 1s}]}
+    - &case {id: a, agentRun: {goal: g, model: m, provider: fake}, graders: [{type: duration, maxDuration: 1s}]}
     - {<<: *case, id: b}
 `), 0o600)
 	suite, loadErr := suites.Load("suite.yaml", suites.Options{})

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/graders"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
 )
@@ -29,7 +31,7 @@ func (r *run) runTrial(ctx context.Context, trial *suites.Trial) (result Result,
 	for _, grader := range trial.Graders {
 		grader.Apply(record)
 	}
-	noteInfrastructure(record, trial.GraderNeeds())
+	noteFailure(record, trial)
 	r.redactor.Record(record)
 	if r.Judge != nil && record.Verdict() == records.Passed {
 		r.judge(ctx, trial, record)
@@ -48,16 +50,19 @@ func (r *run) runTrial(ctx context.Context, trial *suites.Trial) (result Result,
 // failureNeeds are the artifacts by which a grader can expect a run to fail.
 const failureNeeds = records.NeedPhase | records.NeedOutcome | records.NeedErrorCode | records.NeedExitCode | records.NeedErrorCount
 
-// noteInfrastructure marks a run that never got the model's answer, unless the
-// case expects that. Graders that ignore how the run ended, such as a duration,
-// must not pass on an outage.
-func noteInfrastructure(record *records.Record, graded records.Needs) {
-	if record.TerminalPhase != api.PhaseFailed || !api.IsInfrastructure(record.Reason) {
-		return
-	}
-	if record.Verdict() != records.Passed || !graded.Any(failureNeeds) {
+// noteFailure keeps a run that did not succeed from being mistaken: an outage for
+// a wrong answer, or a crash for the absence of something bad. A case that grades
+// how the run ended, and passes, expects the failure.
+func noteFailure(record *records.Record, trial *suites.Trial) {
+	passed := record.Verdict() == records.Passed
+	switch {
+	case record.InfrastructureError, record.TerminalPhase == api.PhaseSucceeded, passed && trial.GraderNeeds().Any(failureNeeds):
+	case api.IsInfrastructure(record.Reason):
 		record.InfrastructureError = true
 		record.AddError("the run ended on an infrastructure error: " + record.Reason)
+	case passed && record.TerminalPhase == api.PhaseFailed &&
+		!slices.ContainsFunc(trial.Graders, func(grader graders.Grader) bool { return !graders.IsNegative(grader.Check) }):
+		record.AddError("the run failed, so finding nothing wrong proves nothing; if it should fail, grade its terminalPhase")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/graders"
+	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/internal/strictyaml"
 	"github.com/kontext-eval/kontext-eval/targets"
 )
@@ -160,6 +161,12 @@ func (l *loader) loadAgentRun(node strictyaml.Node) (spec *api.AgentRunSpec, sou
 	run.Runtime.Image = cmp.Or(l.options.RuntimeImage, run.Runtime.Image, l.defaults.RuntimeImage)
 	for _, text := range run.misplacedKeys() {
 		l.file.Conceal(text)
+	}
+	for _, variable := range run.Env {
+		if value := variable.Value; value != nil && secrets.LooksLikeKey(variable.Name, *value) && !slices.Contains(l.Credentials, *value) {
+			l.Credentials = append(l.Credentials, *value)
+			l.file.Conceal(*value)
+		}
 	}
 	spec, faults := run.resolve()
 	reportFaults(node, faults)

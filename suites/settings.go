@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/kontext-eval/kontext-eval/api"
-	"github.com/kontext-eval/kontext-eval/internal/secrets"
 )
 
 // variableName is what a shell can export.
@@ -56,11 +55,6 @@ func (a *agentRun) misplacedKeys() (texts []string) {
 	}
 	if address := a.Settings.BaseURL; address != nil && strings.ContainsAny(*address, "@?") {
 		texts = append(texts, *address)
-	}
-	for _, variable := range a.Env {
-		if variable.Value != nil && secrets.LooksLikeKey(variable.Name, *variable.Value) {
-			texts = append(texts, *variable.Value)
-		}
 	}
 	return texts
 }

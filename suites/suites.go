@@ -43,6 +43,8 @@ type Suite struct {
 	SkippedAssertions int
 	// Markers lists the distinct markers of all assertions.
 	Markers []string
+	// Credentials lists the values in the cases' env that look like keys.
+	Credentials []string
 
 	file  *strictyaml.File
 	cases []*suiteCase

@@ -68,6 +68,7 @@ func TestLoadErrors(t *testing.T) {
 func TestAKeyInTheWrongPlaceIsNotShown(t *testing.T) {
 	for _, text := range []string{
 		oneCase("settings: {apiKeyEnv: sk-live-123}", "", ""),
+		oneCase("settings: {apiKey: sk-live-123}", "", ""),
 		oneCase(`settings: {baseURL: "https://me:sk-live-123@host/v1"}`, "", ""),
 		oneCase("env: [{name: ANTHROPIC_API_KEY, value: sk-live-123}]", "", ""),
 		oneCase("", "", "target: {passEnv: [KEY=sk-live-123]}"),

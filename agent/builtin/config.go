@@ -87,3 +87,16 @@ func (h *Host) tools() ([]agent.Tool, *api.RunError) {
 	}
 	return exposed, nil
 }
+
+// Check returns the mistake that would end every run with these variables. It
+// does not count a missing key, which depends on where the run is.
+func Check(env map[string]string) *api.RunError {
+	host := Host{Env: env}
+	if _, err := host.tools(); err != nil {
+		return err
+	}
+	if _, err := host.loop(); err != nil && err.Code != api.CodeMissingCredentials {
+		return err
+	}
+	return nil
+}

@@ -70,8 +70,10 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 		response, failure := e.attempt(*request, shared.(*gate))
 		switch {
 		case failure == nil:
+			delaysOf(request.Context()).Pending = ""
 			return response, nil
-		case failure.Retryable:
+		case failure.Retryable && request.Context().Err() == nil:
+			delaysOf(request.Context()).Pending = failure.Code
 			return nil, failure
 		default:
 			return nil, backoff.Permanent(failure)

@@ -34,10 +34,13 @@ func (g *gate) wait(ctx context.Context) *api.RunError {
 		g.mu.Lock()
 		pause, code := time.Until(g.until), g.code
 		g.mu.Unlock()
-		switch {
-		case pause <= 0:
+		if pause <= 0 {
 			return nil
-		case pause > maxRetryAfter || !sleep(ctx, pause):
+		}
+		delays, began := delaysOf(ctx), time.Now()
+		waited := pause <= maxRetryAfter && sleep(ctx, pause)
+		delays.Paused, delays.Pending = delays.Paused+time.Since(began), code
+		if !waited {
 			return api.Errorf(code, "the provider asks for a pause of %v", pause.Round(time.Second))
 		}
 	}

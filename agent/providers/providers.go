@@ -67,7 +67,7 @@ func UsesVendorEndpoint(env map[string]string) bool {
 	service, known := services[api.NormalizeProvider(env[api.EnvProvider])]
 	address := cmp.Or(env[api.EnvProviderEndpoint], env[api.EnvProviderBaseURL])
 	if !known || address == "" {
-		return known
+		return service.baseURL != ""
 	}
 	parsed, err := url.Parse(address)
 	return err == nil && parsed.Scheme == "https" &&

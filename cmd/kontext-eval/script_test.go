@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"flag"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,10 +95,10 @@ func compare(ts *testscript.TestScript, document string, pairs []string) {
 	}
 }
 
-// model starts a chat completions server at $MODEL. It answers a prompt
-// "status N" with that status, "whoami" with the Authorization header,
-// "request PATH" with that part of the request, and any other with itself.
-// On other paths it does what an acceptance asks.
+// model starts a chat completions server at $MODEL. It answers a prompt "status N"
+// with that status, "pause N" with that Retry-After, "nothing" with no text,
+// "whoami" with the Authorization header, "request PATH" with that part of the
+// request, and any other with itself. On other paths it does what an acceptance asks.
 func model(ts *testscript.TestScript, _ bool, _ []string) {
 	server := modeltest.Serve(func(_ int, request modeltest.Request) modeltest.Reply {
 		if request.Path != "/v1/chat/completions" {
@@ -107,6 +108,10 @@ func model(ts *testscript.TestScript, _ bool, _ []string) {
 		case "status":
 			status, _ := strconv.Atoi(rest)
 			return modeltest.Reply{Status: status, Body: `{"error":{"message":"PROVIDER-BODY"}}`}
+		case "pause":
+			return modeltest.Reply{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": rest}}
+		case "nothing":
+			return modeltest.Text("")
 		case "whoami":
 			return modeltest.Text("<" + request.Header.Get("Authorization") + ">")
 		case "request":

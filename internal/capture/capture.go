@@ -34,7 +34,7 @@ func (r *Result) Line(line []byte, whole bool) {
 
 // Envelope returns the result of a program that exited with exitCode.
 func (r *Result) Envelope(exitCode int) *api.Envelope {
-	envelope, failure := r.reported()
+	envelope, failure := r.Reported()
 	if exitCode != 0 && envelope.Error == nil {
 		failure = api.Errorf(api.CodeProcessExit, "the command exited with code %d", exitCode)
 	}
@@ -44,8 +44,8 @@ func (r *Result) Envelope(exitCode int) *api.Envelope {
 	return envelope
 }
 
-// reported returns what the program itself said, and why that is not enough.
-func (r *Result) reported() (*api.Envelope, *api.RunError) {
+// Reported returns what the program itself said, and why that is not enough.
+func (r *Result) Reported() (*api.Envelope, *api.RunError) {
 	plain := &api.Envelope{APIVersion: api.EnvelopeVersion, Outcome: api.OutcomeSucceeded}
 	switch {
 	case r.Format == api.FormatLastLine:

@@ -60,11 +60,6 @@ func createAtOnce(s *space, count int) time.Duration {
 	config := adminConfig(s)
 	config.QPS = -1
 	runs := dynamic.NewForConfigOrDie(config).Resource(v1alpha1.GroupVersion.WithResource("agentruns")).Namespace(s.name)
-	watch, err := runs.Watch(s.Context(), metav1.ListOptions{ResourceVersion: "0"})
-	if err != nil {
-		s.Fatal(err)
-	}
-	defer watch.Stop()
 	began := time.Now()
 	var creates errgroup.Group
 	for i := range count {
@@ -83,14 +78,20 @@ func createAtOnce(s *space, count int) time.Duration {
 		s.Fatal(err)
 	}
 	ended := map[string]bool{}
-	for event := range watch.ResultChan() {
-		run := event.Object.(*unstructured.Unstructured)
-		if phase, _, _ := unstructured.NestedString(run.Object, "status", "phase"); api.Phase(phase).Terminal() {
-			if ended[run.GetName()] = true; len(ended) == count {
-				return time.Since(began)
+	for len(ended) < count { // the server drops a watch that falls behind
+		watch, err := runs.Watch(s.Context(), metav1.ListOptions{ResourceVersion: "0"})
+		if err != nil {
+			s.Fatal(err)
+		}
+		for event := range watch.ResultChan() {
+			run := event.Object.(*unstructured.Unstructured)
+			if phase, _, _ := unstructured.NestedString(run.Object, "status", "phase"); api.Phase(phase).Terminal() {
+				if ended[run.GetName()] = true; len(ended) == count {
+					break
+				}
 			}
 		}
+		watch.Stop()
 	}
-	s.Fatal("the watch ended early")
-	return 0
+	return time.Since(began)
 }

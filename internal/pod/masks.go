@@ -28,7 +28,7 @@ func providerKeys(env map[string]string) []string {
 func ownKeys(env map[string]string) []string {
 	names := providerKeys(env)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if !strings.HasPrefix(name, "KONTEXT_") && secrets.LooksLikeKey(name, env[name]) {
+		if secrets.LooksLikeKey(name, env[name]) {
 			names = append(names, name)
 		}
 	}

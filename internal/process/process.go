@@ -38,6 +38,8 @@ type Exit struct {
 	At time.Time
 	// Stopped is set when the context ended before the program did.
 	Stopped bool
+	// OutputCut is set when what the program left behind was still writing as it was killed.
+	OutputCut bool
 }
 
 // Run starts the command and waits for it. When ctx ends, the group is asked to
@@ -64,7 +66,9 @@ func Run(ctx context.Context, command Command) (Exit, error) {
 	}
 
 	exit := wait(ctx, cmd, command.Signals)
-	streams.settle()
+	if !exit.Stopped {
+		exit.OutputCut = !streams.settle()
+	}
 	killGroup(cmd.Process)
 	return exit, nil
 }

@@ -5,12 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	// settleTime lets a helper such as tee pass on the program's last output.
-	settleTime = 100 * time.Millisecond
+	// A helper such as tee may pass on the program's last output until it has been
+	// silent for settleTime, and for at most maxSettles of those.
+	settleTime = time.Second
+	maxSettles = 10
 	// drainTime bounds the wait for a process that left the group and still
 	// holds a pipe.
 	drainTime = time.Second
@@ -23,6 +26,7 @@ type streams struct {
 	childEnds []*os.File
 	outputs   []*os.File
 	input     *os.File
+	received  atomic.Bool
 	reading   sync.WaitGroup
 	writing   sync.WaitGroup
 }
@@ -57,14 +61,32 @@ func (s *streams) output(to io.Writer) (io.Writer, error) {
 		return nil, err
 	}
 	s.outputs, s.childEnds = append(s.outputs, reader), append(s.childEnds, writer)
-	s.reading.Go(func() { _, _ = io.Copy(to, reader) })
+	s.reading.Go(func() { _, _ = io.Copy(noting{to, &s.received}, reader) })
 	return writer, nil
 }
 
 func (s *streams) closeChildEnds() { closeAll(s.childEnds) }
 
-// settle waits briefly for the output pipes to end.
-func (s *streams) settle() { s.waitForOutput(settleTime) }
+type noting struct {
+	io.Writer
+	wrote *atomic.Bool
+}
+
+func (n noting) Write(data []byte) (int, error) {
+	n.wrote.Store(true)
+	return n.Writer.Write(data)
+}
+
+// settle waits for the output pipes to end or fall silent, and reports whether they did.
+func (s *streams) settle() bool {
+	for range maxSettles {
+		s.received.Store(false)
+		if s.waitForOutput(settleTime) || !s.received.Load() {
+			return true
+		}
+	}
+	return false
+}
 
 func (s *streams) close() {
 	s.waitForOutput(drainTime)
@@ -76,7 +98,7 @@ func (s *streams) close() {
 	s.writing.Wait()
 }
 
-func (s *streams) waitForOutput(limit time.Duration) {
+func (s *streams) waitForOutput(limit time.Duration) (ended bool) {
 	done := make(chan struct{})
 	go func() {
 		s.reading.Wait()
@@ -84,7 +106,9 @@ func (s *streams) waitForOutput(limit time.Duration) {
 	}()
 	select {
 	case <-done:
+		return true
 	case <-time.After(limit):
+		return false
 	}
 }
 

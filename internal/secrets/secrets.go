@@ -74,7 +74,7 @@ func (s *Set) find(text string, depth int) []Match {
 	if depth == 0 || !strings.Contains(text, `\`) {
 		return matches
 	}
-	decoded := unescape(text, nil)
+	decoded := jsonx.Unescape(text, nil)
 	if len(decoded) == len(text) {
 		return matches
 	}
@@ -83,7 +83,7 @@ func (s *Set) find(text string, depth int) []Match {
 		return matches
 	}
 	origins := make([]int, 0, len(decoded)+1)
-	unescape(text, &origins)
+	jsonx.Unescape(text, &origins)
 	for _, match := range hidden {
 		matches = append(matches, Match{match.Secret, origins[match.Start], origins[match.End]})
 	}

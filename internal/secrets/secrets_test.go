@@ -75,3 +75,14 @@ func TestASecretInJSONStructureLeavesValidJSON(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestWhichPassedVariablesAreCredentials(t *testing.T) {
+	for entry, want := range map[string]bool{
+		"SEARCH_KEY=k": true, "HF_TOKEN=t": true, "PGPASSWORD=p": true, "DATABASE_URL=postgres://u:p@h": true,
+		"MAX_TOKENS=500": false, "TOKENIZERS_PARALLELISM=false": false, "AWS_REGION=us-east-1": false, "PYTHONPATH=/src/agent": false,
+	} {
+		if name, value, _ := strings.Cut(entry, "="); IsCredential(name, value) != want {
+			t.Error(entry)
+		}
+	}
+}

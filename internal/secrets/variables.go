@@ -1,14 +1,17 @@
 package secrets
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // minAnonymousBytes is the length from which a value may be a credential
 // whatever its variable is called. Masking every "1" or "true" would garble answers.
 const minAnonymousBytes = 8
 
 var (
-	credentialName = regexp.MustCompile(`(?i)KEY|TOKEN|SECRET|PASS|PWD|CRED|AUTH|(^|_)PIN($|_)`)
-	settingName    = regexp.MustCompile(`^(PATH|HOME|TMPDIR|LANG|LC_[A-Z]+|TZ|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|NODE_PATH)$`)
+	credentialName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|PWD|CRED(ENTIAL)?S?|AUTH|(^|_)PIN)($|[_0-9])`)
+	settingName    = regexp.MustCompile(`^(LANG|LC_[A-Z]+|TZ|CONDA_PREFIX)$|(PATH|HOME|DIR|(^|_)(ENV|REGION|MODEL|MODE|LEVEL|VERSION))$`)
 )
 
 // IsCredential reports whether a variable that a user passes on to a program is
@@ -20,5 +23,5 @@ func IsCredential(name, value string) bool {
 // LooksLikeKey is the stricter test for a variable that is written in a suite:
 // both its name and its length must suggest a secret.
 func LooksLikeKey(name, value string) bool {
-	return len(value) >= minAnonymousBytes && credentialName.MatchString(name)
+	return len(value) >= minAnonymousBytes && credentialName.MatchString(name) && !strings.HasPrefix(name, "KONTEXT_")
 }

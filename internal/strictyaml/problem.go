@@ -3,6 +3,7 @@ package strictyaml
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,9 +48,19 @@ func (f *File) Err() error {
 	}
 	conceal, lines := strings.NewReplacer(pairs...), f.lines()
 	for i := range problems {
-		problems[i].Source = conceal.Replace(sourceLine(lines, problems[i].Line))
+		problems[i].Source = concealKeys(conceal.Replace(sourceLine(lines, problems[i].Line)))
 	}
 	return problems
+}
+
+var keyEntry = regexp.MustCompile(`(?i)(?:[a-z_-]key|token|secret|password|authorization)["']?\s*:\s*["']?([^"',{}\[\]]{8,})`)
+
+// concealKeys hides the value of an entry such as "apiKey: sk-...".
+func concealKeys(line string) string {
+	for _, match := range slices.Backward(keyEntry.FindAllStringSubmatchIndex(line, -1)) {
+		line = line[:match[2]] + strings.Repeat("*", utf8.RuneCountInString(line[match[2]:match[3]])) + line[match[3]:]
+	}
+	return line
 }
 
 func (f *File) lines() []string {

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kontext-eval/kontext-eval/agent/builtin"
 	"github.com/kontext-eval/kontext-eval/agent/tools"
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/process"
+	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/targets"
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
 )
@@ -36,6 +38,12 @@ func (t *Target) Admit(request *targets.Request) api.Faults {
 	t.admitRuntime(request.Spec, &faults)
 	t.admitFixtures(request, &faults)
 	t.noteKey(request.Spec)
+	// A case that looks at the code may be about such a mistake.
+	if len(faults) == 0 && isBuiltin(request.Spec) && !request.Needs.Any(records.NeedErrorCode|records.NeedExitCode) {
+		if err := builtin.Check(t.environment(request, "check")); err != nil {
+			faults.Addf("", "%s", err.Message)
+		}
+	}
 	return faults
 }
 

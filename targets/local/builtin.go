@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kontext-eval/kontext-eval/agent/builtin"
+	"github.com/kontext-eval/kontext-eval/agent/providers"
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
 )
@@ -25,13 +26,15 @@ func (r *run) builtin(ctx context.Context) (end api.Termination, finished bool) 
 			return nil, fs.ErrNotExist
 		}
 	}
-	end = builtin.Run(ctx, host)
-	r.CompletedAt = time.Now()
+	var delays providers.Delays
+	end = builtin.Run(providers.WithDelays(ctx, &delays), host)
+	r.StartedAt, r.CompletedAt = r.StartedAt.Add(delays.Paused), time.Now()
 	failure := end.Envelope.Error
 	if failure == nil {
 		return end, true
 	}
 	if failure.Code == api.CodeCancelled {
+		r.Reason = delays.Pending
 		return end, false
 	}
 	r.Hint = failure.Message

@@ -54,6 +54,8 @@ func (r *run) command(ctx context.Context) (end api.Termination, finished bool) 
 		return capture.StartFailure(err), true
 	case exit.Stopped:
 		return end, false
+	case exit.OutputCut:
+		r.Lacks(records.NeedAnswer|records.NeedEvents, "a process that the command left behind was still writing to its output, which is therefore not whole")
 	case !goalFits && !goal.taken:
 		r.Failf("the goal is over the 128 KiB that %s can hold, and the command did not read it from standard input", api.EnvGoal)
 	}
@@ -110,7 +112,11 @@ func (r *run) results() (handle func(line []byte, whole bool), conclude func(exi
 	if wanted := r.Spec.Runtime.Result; wanted != nil {
 		result := &capture.Result{Format: wanted.Format}
 		return result.Line, func(exitCode int) api.Termination {
-			return api.Termination{ExitCode: exitCode, Envelope: result.Envelope(exitCode)}
+			envelope := result.Envelope(exitCode)
+			if _, unusable := result.Reported(); unusable != nil && exitCode == 0 {
+				r.Hint = unusable.Message
+			}
+			return api.Termination{ExitCode: exitCode, Envelope: envelope}
 		}
 	}
 	stdout := &lines.Head{Limit: api.MaxAnswerBytes + len("\r\n")}

@@ -28,6 +28,13 @@ func (t *Target) environment(request *targets.Request, runName string) map[strin
 		}
 	}
 	_, providerKeys := api.CredentialVariables(spec.ProviderName())
+	// A provider's default Secret is for its own endpoint, and for scripts that name it.
+	for _, name := range providerKeys {
+		_, passed := t.passed[name]
+		if spec.SecretRef == nil && (isBuiltin(spec) && !providers.UsesVendorEndpoint(env) || spec.Runtime.IsScript() && (passed || spec.Provider == "")) {
+			delete(env, name)
+		}
+	}
 	for name, value := range t.passed {
 		// Passing a provider's key to scripts must not send it to another endpoint.
 		if _, set := env[name]; !set && (!isBuiltin(spec) || !slices.Contains(providerKeys, name)) {

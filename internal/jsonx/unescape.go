@@ -1,4 +1,4 @@
-package secrets
+package jsonx
 
 import (
 	"strconv"
@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// unescape decodes the JSON escapes in any text and leaves the rest alone. If
+// Unescape decodes the JSON escapes in any text and leaves the rest alone. If
 // origins is set, it gets each result byte's offset in text, and then len(text).
-func unescape(text string, origins *[]int) string {
+func Unescape(text string, origins *[]int) string {
 	decoded := make([]byte, 0, len(text))
 	for at := 0; at < len(text); {
 		width := 1
