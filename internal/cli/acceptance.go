@@ -58,7 +58,7 @@ func accept(c *cli.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case c.Context.Err() != nil:
+	case c.Err() != nil:
 		return exitInterrupted
 	case failure != "":
 		printLines(c.App.Writer, fmt.Sprintf("FAIL  %s; record %s", failure, check.RecordPath))

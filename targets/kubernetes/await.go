@@ -53,7 +53,7 @@ func (r *run) await(ctx context.Context) bool {
 	var confirmed time.Time
 	for {
 		latest, answered := r.target.watcher.look(r.name)
-		r.Observation.Run.PodName = latest.status.PodName
+		r.Run.PodName = latest.status.PodName
 		limit := r.limit(latest, answered, created)
 		switch {
 		case latest.status.Phase.Terminal():
