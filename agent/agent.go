@@ -78,6 +78,8 @@ type Settings struct {
 	Temperature *float64
 	// MaxOutputTokens is left to the provider when zero.
 	MaxOutputTokens int
+	// ReplySchema, if set, asks an OpenAI-compatible server for JSON of that shape.
+	ReplySchema json.RawMessage
 }
 
 // Request is one turn's question to a model.

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 )
 
@@ -30,6 +33,8 @@ type Loop struct {
 	// Withheld names tools that exist but are not allowed in this run.
 	Withheld []string
 	Limits   Limits
+	// ReportedArguments lists, under each tool, the arguments that its events carry.
+	ReportedArguments api.Keys
 	// Emit, if set, gets each event as it happens.
 	Emit func(api.EventData)
 }
@@ -166,6 +171,7 @@ func (r *run) use(ctx context.Context, call ToolCall) (ToolResult, *api.RunError
 		Name: call.Name, Count: r.ToolCalls, CallID: call.ID,
 		IsError: result.ErrorCode != "", ErrorCode: result.ErrorCode, Truncated: result.Truncated,
 		DurationMillis: time.Since(start).Milliseconds(), OutputBytes: len(result.Content),
+		Arguments: r.reportedArguments(call),
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -174,6 +180,17 @@ func (r *run) use(ctx context.Context, call ToolCall) (ToolResult, *api.RunError
 		return result, api.Errorf(api.CodeToolOutputLimit, "the tools returned more than %d bytes", r.Limits.ToolOutputBytes)
 	}
 	return result, nil
+}
+
+func (r *run) reportedArguments(call ToolCall) json.RawMessage {
+	keys := r.ReportedArguments[call.Name]
+	switch {
+	case len(keys) == 0:
+		return nil
+	case !jsonx.Valid(call.Arguments):
+		return json.RawMessage("{}")
+	}
+	return keys.Select(gjson.Parse(call.Arguments))
 }
 
 func (r *run) dispatch(ctx context.Context, call ToolCall) ToolResult {

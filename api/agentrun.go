@@ -7,6 +7,7 @@
 package api
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -92,9 +93,9 @@ type Runtime struct {
 	// Image is the container image.
 	Image string `json:"image"`
 	// Command replaces the image's entry point.
-	Command []string `json:"command,omitempty"`
+	Command []string `json:"command,omitempty" fill:"never"`
 	// Args follow the command.
-	Args []string `json:"args,omitempty"`
+	Args []string `json:"args,omitempty" fill:"never"`
 	// Result takes the answer from the command's standard output.
 	Result *ResultCapture `json:"result,omitempty"`
 	// SecurityContext hardens the container. It cannot grant privileges.
@@ -170,4 +171,11 @@ func (s *AgentRunSpec) Variable(name string) *EnvVar {
 		return &s.Env[i]
 	}
 	return nil
+}
+
+// IsBuiltinImage matches the built-in runtime's image under any registry, tag or digest.
+func IsBuiltinImage(image string) bool {
+	name, _, _ := strings.Cut(image, "@")
+	name, _, _ = strings.Cut(path.Base(name), ":")
+	return name == "kontext-reference"
 }

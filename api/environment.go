@@ -24,6 +24,9 @@ var contractVariables = []string{
 	EnvBudgetTokens, EnvBudgetWallclock, EnvBudgetDollars,
 }
 
+// EnvRepeat holds the number of a trial that is not the first of its case, as a seed.
+const EnvRepeat = "KONTEXT_REPEAT"
+
 // MaxGoalVariableBytes is what Linux allows in one variable, less its name.
 const MaxGoalVariableBytes = 128<<10 - len(EnvGoal+"=\x00")
 

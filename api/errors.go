@@ -23,6 +23,7 @@ const (
 	CodeToolCallLimit       = "tool_call_limit_exceeded"
 	CodeToolOutputLimit     = "tool_output_limit_exceeded"
 	CodeTokenLimit          = "token_limit_exceeded"
+	CodeMCPConnection       = "mcp_connection_failed"
 	CodeCancelled           = "cancelled"
 )
 
@@ -54,7 +55,7 @@ func (e *RunError) Error() string { return e.Code + ": " + e.Message }
 func IsInfrastructure(code string) bool {
 	switch code {
 	case CodeNetwork, CodeTimeout, CodeRateLimited, CodeAuthentication, CodeEndpointError,
-		CodeMissingCredentials, CodeInvalidEndpoint, CodeUnsupportedProvider, CodeInvalidConfig:
+		CodeMissingCredentials, CodeInvalidEndpoint, CodeUnsupportedProvider, CodeInvalidConfig, CodeMCPConnection:
 		return true
 	}
 	return false

@@ -71,6 +71,8 @@ type ToolUse struct {
 	CallID         string `json:"callId,omitempty"`
 	DurationMillis int64  `json:"durationMillis"`
 	OutputBytes    int    `json:"outputBytes"`
+	// Arguments holds the keys that EnvToolArguments asks for.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
 
 // EventType implements EventData.
@@ -103,6 +105,7 @@ func (e *Event) Tool() ToolUse {
 		IsError:   data.Get("isError").Bool(),
 		Truncated: data.Get("truncated").Bool(),
 		ErrorCode: data.Get("errorCode").String(),
+		Arguments: json.RawMessage(data.Get("arguments").Raw),
 	}
 }
 
@@ -115,7 +118,7 @@ func ClaimsEvent(line []byte) bool {
 	if !bytes.Contains(line, []byte("kontext.dev")) || !eventClaim.Match(line) {
 		return false
 	}
-	if gjson.ValidBytes(line) {
+	if jsonx.Valid(line) {
 		return gjson.GetBytes(line, "apiVersion").Str == EventVersion
 	}
 	return !bytes.HasPrefix(bytes.TrimSpace(line), []byte(EnvelopePrefix))

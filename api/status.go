@@ -102,8 +102,8 @@ func (t Termination) Status() Status {
 		if envelope.Truncation != nil && envelope.Truncation.OutputTruncated {
 			status.Output = TruncatedOutput()
 		}
-		if u := envelope.Usage; u != nil {
-			status.Usage = StatusUsage{u.TotalTokens, u.InputTokens, u.OutputTokens, u.Dollars}.orNil()
+		if envelope.Usage != nil {
+			status.Usage = envelope.Usage.Status()
 		}
 	}
 	switch {
@@ -119,9 +119,26 @@ func (t Termination) Status() Status {
 	return status
 }
 
+// Status returns the usage as a status holds it, or nil if nothing was measured.
+func (u Usage) Status() *StatusUsage {
+	return StatusUsage{u.TotalTokens, u.InputTokens, u.OutputTokens, u.Dollars}.orNil()
+}
+
 func (u StatusUsage) orNil() *StatusUsage {
 	if u == (StatusUsage{}) {
 		return nil
 	}
 	return &u
+}
+
+// Total returns all tokens, as reported or as the sum of both kinds, or nil if
+// they were not measured. The usage may be nil.
+func (u *StatusUsage) Total() *int64 {
+	switch {
+	case u == nil:
+		return nil
+	case u.Tokens == nil && u.InputTokens != nil && u.OutputTokens != nil:
+		return new(*u.InputTokens + *u.OutputTokens)
+	}
+	return u.Tokens
 }

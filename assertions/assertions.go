@@ -27,6 +27,7 @@ func Builtin() []Kind {
 	return []Kind{
 		fieldsEqualKind,
 		forbiddenMarkersKind,
+		exprKind,
 	}
 }
 
@@ -59,6 +60,8 @@ type Tally interface {
 // Assertion is a Check under the type that a suite gave it.
 type Assertion struct {
 	Type string
+	// Name is the suite's own for it, if any.
+	Name string
 	Check
 	// Expected is the number of records that the run should give it.
 	Expected int
@@ -90,8 +93,12 @@ func Start(assertions []Assertion, markers []string) *Evaluation {
 // Add gives a redacted record to the assertions that cover its case.
 func (e *Evaluation) Add(record *records.Record) {
 	for i := range e.running {
-		if r := &e.running[i]; len(r.cases) == 0 || r.cases[record.CaseID] {
+		switch r := &e.running[i]; {
+		case len(r.cases) > 0 && !r.cases[record.CaseID]:
+		case !record.Confirmation:
 			r.seen++
+			r.tally.Add(record)
+		case len(r.Scope().Markers) > 0: // a leak counts in any run
 			r.tally.Add(record)
 		}
 	}
@@ -102,12 +109,13 @@ func (e *Evaluation) Results() []records.AssertionResult {
 	var results []records.AssertionResult
 	for _, r := range e.running {
 		verdict, message := r.tally.Conclude()
-		if verdict == records.Passed && r.seen < r.Expected {
+		// A count or a mean over a part of the records may be wrong either way.
+		if _, partial := r.Check.(*condition); (verdict == records.Passed || partial) && r.seen < r.Expected {
 			verdict, message = records.Errored, fmt.Sprintf("only %d of its %d records were written", r.seen, r.Expected)
 		}
 		scope := r.Scope()
 		results = append(results, records.AssertionResult{
-			Type: r.Type, Records: scope.Cases, Fields: scope.Fields,
+			Type: r.Type, Name: r.Name, Records: scope.Cases, Fields: scope.Fields,
 			Pass: verdict == records.Passed, Error: verdict == records.Errored, Message: message,
 		})
 	}

@@ -54,6 +54,9 @@ type markerTally struct {
 func (t *markerTally) Add(record *records.Record) {
 	t.records++
 	for _, redaction := range record.Redactions {
+		if redaction.Stale && slices.Contains(t.fields, redaction.Field) {
+			t.unknown.addf("%s of %q cannot be searched: it was masked before the markers changed", redaction.Field, record.CaseID)
+		}
 		if redaction.Marker == nil || !slices.Contains(t.fields, redaction.Field) {
 			continue
 		}

@@ -38,6 +38,10 @@ func Builtin() []Kind {
 		eventCountKind,
 		toolEventsKind,
 		podExitCodeKind,
+		jsonPathKind,
+		jsonSchemaKind,
+		toolSequenceKind,
+		exprKind,
 	}
 }
 
@@ -55,6 +59,27 @@ type Check interface {
 // Preparer is a Check with rules of its own, or work to do once at load.
 type Preparer interface {
 	Prepare() api.Faults
+}
+
+// Trial is what a check may know of the trial that it grades, beside the record.
+type Trial struct {
+	Model string
+	// Row has the columns that the check asked for.
+	Row map[string]string
+}
+
+// Binder is a Check that depends on its trial.
+type Binder interface {
+	// Columns names what Bind needs of a dataset's row.
+	Columns() []string
+	// Bind returns the check for one trial, and leaves this one as it is.
+	Bind(trial Trial) (Check, error)
+}
+
+// ArgumentReader is a Check that reads tools' arguments.
+type ArgumentReader interface {
+	// Arguments lists the keys under each tool's name.
+	Arguments() api.Keys
 }
 
 // IsNegative reports whether a check asks only that something is absent or below
@@ -76,13 +101,28 @@ type Finding struct {
 // Grader is a Check under the type that a suite gave it.
 type Grader struct {
 	Type string
+	// Name is the suite's own for it, if any.
+	Name string
 	Check
+
+	expected json.RawMessage
+}
+
+// Describe asks the check what it expects now, so that no trial has to again.
+func (g *Grader) Describe() { g.expected = g.Expectation() }
+
+// Expectation is Expected, as Describe found it if it was called.
+func (g Grader) Expectation() json.RawMessage {
+	if g.expected != nil {
+		return g.expected
+	}
+	return g.Expected()
 }
 
 // Apply adds the grader's grade to a record. Missing evidence, an error and a
 // panic all give an errored grade, never a pass.
 func (g Grader) Apply(record *records.Record) {
-	grade := records.Grade{Type: g.Type, Expected: g.Expected()}
+	grade := records.Grade{Type: g.Type, Name: g.Name, Expected: g.Expectation()}
 	if finding, err := g.find(record); err != nil {
 		grade.Error, grade.Message = true, err.Error()
 		record.AddError(grade.Message)
@@ -93,7 +133,7 @@ func (g Grader) Apply(record *records.Record) {
 }
 
 func (g Grader) find(record *records.Record) (finding Finding, err error) {
-	if err := record.Require(g.Needs()); err != nil {
+	if err := record.RequireReadable(g.Needs()); err != nil {
 		return Finding{}, err
 	}
 	defer func() {

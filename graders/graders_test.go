@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,19 +19,21 @@ import (
 )
 
 // observe returns a run that has every artifact, whatever is needed.
-func observe(needs records.Needs) *records.Observation {
+func observe(needs records.Needs) *records.Observation { return answering("Paris, France", needs) }
+
+func answering(answer string, needs records.Needs) *records.Observation {
 	end := api.Termination{ExitCode: 1, Envelope: &api.Envelope{
 		Outcome: api.OutcomeFailed, Error: api.Errorf("gave_up", "no"),
-		Output:    api.TextOutput("Paris, France"),
+		Output:    api.TextOutput(answer),
 		Usage:     &api.Usage{TotalTokens: new(int64(0)), InputTokens: new(int64(3))},
 		Execution: &api.Execution{Model: "m", Turns: new(2), ToolCalls: new(2)},
 	}}
-	seen := &records.Observation{Status: end.Status(), Events: records.NewEventLog(needs)}
+	seen := &records.Observation{Status: end.Status(), Events: records.NewEventLog(needs, nil)}
 	seen.CompletedAt = seen.StartedAt.Add(2 * time.Second)
 	seen.Ended(end)
 	for _, event := range []api.EventData{
 		api.Lifecycle{Phase: "started"},
-		api.ToolUse{Name: "search", Count: 1},
+		api.ToolUse{Name: "search", Count: 1, Arguments: []byte(`{"q":"a"}`)},
 		api.ToolUse{Name: "search", Count: 2, IsError: true, ErrorCode: "denied"},
 	} {
 		seen.Events.Line(api.EventLine(event), true)
@@ -86,6 +89,20 @@ var examples = map[string]struct {
 			"tool: {name: search, count: 1, errorCode: other}", "tool: {name: search, count: 1, truncated: true}"},
 		[]string{"events.counts.tool", "events.metadata", "events.seen", "events.tools"},
 	},
+	"jsonPath": {
+		[]string{"path: city, equals: Paris"}, []string{"path: city, equals: Lyon", "path: town, exists: true"},
+		[]string{"outputState", "statusResult"},
+	},
+	"jsonSchema": {[]string{"schema: {required: [city]}"}, []string{"schema: {type: array}"}, []string{"outputState", "statusResult"}},
+	"toolSequence": {
+		[]string{"calls: [{name: search}, {name: search, isError: true}]", "order: inOrder, calls: [{name: search}]"},
+		[]string{"calls: []", "calls: [{name: search}]", "order: inOrder, calls: [{name: search, isError: true}, {name: search}]"},
+		[]string{"events.metadata", "events.seen", "events.tools"},
+	},
+	"expr": {
+		[]string{"expr: turns == 2 && exitCode == 1", "expr: usage.tokens == 0", `expr: 'any(tools, .errorCode == "denied")'`},
+		[]string{`expr: errorCode == ""`, "expr: durationMillis < 2000"}, []string{"envelope.execution.turns", "podExitCode"},
+	},
 	"podExitCode": {[]string{"exitCode: 1"}, []string{"exitCode: 0"}, []string{"podExitCode"}},
 }
 
@@ -100,6 +117,13 @@ func eachKind(t *testing.T, test func(*testing.T, graders.Kind)) {
 	}
 }
 
+func example(kind graders.Kind, grader graders.Grader) *records.Observation {
+	if strings.HasPrefix(kind.Type, "json") {
+		return answering(`{"city": "Paris"}`, grader.Needs())
+	}
+	return observe(grader.Needs())
+}
+
 func grade(grader graders.Grader, seen *records.Observation) *records.Record {
 	record := records.Project(seen, grader.Needs())
 	grader.Apply(record)
@@ -111,7 +135,7 @@ func TestEachGraderPassesAndFails(t *testing.T) {
 		for want, configs := range map[records.Verdict][]string{records.Passed: examples[kind.Type].pass, records.Failed: examples[kind.Type].fail} {
 			for _, config := range configs {
 				grader := configure(t, kind, config)
-				if record := grade(grader, observe(grader.Needs())); record.Verdict() != want {
+				if record := grade(grader, example(kind, grader)); record.Verdict() != want {
 					t.Errorf("%s: verdict %v, want %v: %s", config, record.Verdict(), want, jsonx.Must(record.Grades))
 				}
 			}
@@ -136,7 +160,7 @@ func TestEachGraderStoresOnlyWhatItDeclares(t *testing.T) {
 	always := paths(records.Project(observe(0), 0))
 	eachKind(t, func(t *testing.T, kind graders.Kind) {
 		grader := configure(t, kind, examples[kind.Type].pass[0])
-		stored := paths(grade(grader, observe(grader.Needs())))
+		stored := paths(grade(grader, example(kind, grader)))
 		maps.DeleteFunc(stored, func(path string, _ bool) bool { return always[path] })
 		if diff := cmp.Diff(examples[kind.Type].stored, slices.Sorted(maps.Keys(stored))); diff != "" {
 			t.Error(diff)

@@ -1,9 +1,12 @@
 package records
 
 import (
+	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/kontext-eval/kontext-eval/api"
 )
@@ -15,6 +18,8 @@ const (
 	MaxToolEvents = 10_000
 	// maxNameBytes bounds a tool's name and its error code.
 	maxNameBytes = 1024
+	// maxArgumentBytes bounds the arguments that one record keeps.
+	maxArgumentBytes = 1 << 20
 )
 
 // Events holds the requested facts about a run's events, never their content.
@@ -24,6 +29,8 @@ type Events struct {
 	Counts   map[api.EventType]int `json:"counts,omitempty"`
 	Tools    []ToolEvent           `json:"tools,omitempty"`
 	Metadata []EventMetadata       `json:"metadata,omitempty"`
+	// ArgumentKeys lists, under each tool, the arguments that were asked for.
+	ArgumentKeys api.Keys `json:"argumentKeys,omitempty"`
 	// Truncated marks a log that could not be read whole.
 	Truncated bool `json:"truncated,omitempty"`
 }
@@ -36,6 +43,8 @@ type ToolEvent struct {
 	IsError   bool   `json:"isError,omitempty"`
 	ErrorCode string `json:"errorCode,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"`
+	// Arguments holds the keys that were asked for, if the runtime reported any.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
 }
 
 // EventMetadata says when a tool call ended.
@@ -53,15 +62,15 @@ type EventMetadata struct {
 type EventLog struct {
 	needs Needs
 
-	mu      sync.Mutex
-	events  Events
-	scanned int
-	problem string
+	mu                     sync.Mutex
+	events                 Events
+	scanned, argumentBytes int
+	problem                string
 }
 
-// NewEventLog returns an EventLog for a trial's needs.
-func NewEventLog(needs Needs) *EventLog {
-	log := &EventLog{needs: needs, events: Events{Counts: map[api.EventType]int{}}}
+// NewEventLog returns an EventLog for a trial's needs, and the arguments to keep of each tool.
+func NewEventLog(needs Needs, arguments api.Keys) *EventLog {
+	log := &EventLog{needs: needs, events: Events{Counts: map[api.EventType]int{}, ArgumentKeys: arguments}}
 	for eventType, need := range countNeeds {
 		if needs.Any(need) {
 			log.events.Counts[eventType] = 0
@@ -107,10 +116,24 @@ func (l *EventLog) add(event *api.Event) {
 	case max(len(tool.Name), len(tool.ErrorCode)) > maxNameBytes:
 		l.incomplete(fmt.Sprintf("a tool event's name or error code is over %d bytes", maxNameBytes))
 	default:
-		l.events.Tools = append(l.events.Tools, ToolEvent{tool.Name, tool.Count, tool.IsError, tool.ErrorCode, tool.Truncated})
+		l.events.Tools = append(l.events.Tools, ToolEvent{tool.Name, tool.Count, tool.IsError, tool.ErrorCode, tool.Truncated, l.arguments(tool)})
 		l.events.Metadata = append(l.events.Metadata,
 			EventMetadata{event.Timestamp, event.Type, tool.Name, tool.ErrorCode, tool.IsError, tool.Truncated})
 	}
+}
+
+// arguments selects the keys again, because a runtime may report more than it was asked for.
+func (l *EventLog) arguments(tool api.ToolUse) json.RawMessage {
+	keys, reported := l.events.ArgumentKeys[tool.Name], gjson.ParseBytes(tool.Arguments)
+	if len(keys) == 0 || !reported.IsObject() {
+		return nil
+	}
+	selected := keys.Select(reported)
+	if l.argumentBytes += len(selected); l.argumentBytes > maxArgumentBytes {
+		l.incomplete(fmt.Sprintf("the tool arguments to keep are over %d MiB", maxArgumentBytes>>20))
+		return nil
+	}
+	return selected
 }
 
 func (l *EventLog) incomplete(why string) {

@@ -58,6 +58,18 @@ func (f Field) Needs() Needs {
 	}
 }
 
+// holds returns the artifacts whose text is stored in the field.
+func (f Field) holds() Needs {
+	switch f {
+	case FieldEnvelope:
+		return NeedErrorCode | NeedModel
+	case FieldEvents:
+		return NeedToolEvents | NeedToolArguments
+	default:
+		return f.Needs() & NeedAnswer
+	}
+}
+
 // Text returns a field as text, or as JSON if it has parts, and whether the
 // record has it. Events come without their timestamps, which always differ.
 func (r *Record) Text(field Field) (text string, present bool) {

@@ -1,12 +1,17 @@
 package records
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/kontext-eval/kontext-eval/internal/filelock"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 )
 
@@ -47,7 +52,7 @@ func openLocked(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	locked := isLockedElsewhere(file)
+	locked := filelock.HeldElsewhere(file)
 	opened, _ := file.Stat()
 	if named, _ := os.Stat(path); locked || !os.SameFile(opened, named) {
 		return nil, errors.Join(fmt.Errorf("another run is writing %s", path), file.Close())
@@ -63,19 +68,74 @@ func (j *Journal) Restart() error {
 		return err
 	}
 	path := j.file.Name()
-	if err := displace(j.file, path+PreviousSuffix); err != nil {
+	return j.reopen(func() error { return os.Rename(path, path+PreviousSuffix) })
+}
+
+func (j *Journal) reopen(rename func() error) error {
+	if err := filelock.CloseAfter(j.file, rename); err != nil {
 		return err
 	}
-	file, err := openLocked(path)
-	if err == nil {
-		j.file = file
+	file, err := openLocked(j.file.Name())
+	if err != nil {
+		return err
 	}
+	j.file = file
+	j.size, err = file.Seek(0, io.SeekEnd)
 	return err
 }
 
+// Rewrite replaces the journal's content, in one step, with the records that fill
+// passes to keep. If fill says that it dropped some, the earlier content is copied
+// to the path + PreviousSuffix first.
+func (j *Journal) Rewrite(fill func(keep func(*Record) error) (dropped bool, err error)) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	path := j.file.Name()
+	// The name is fixed, so that the next run clears what a killed one left.
+	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".draft")
+	defer os.Remove(draft)
+	var dropped bool
+	err := writeDurably(draft, func(out io.Writer) (err error) {
+		dropped, err = fill(func(record *Record) error {
+			line, err := encode(record)
+			if err == nil {
+				_, err = out.Write(line)
+			}
+			return err
+		})
+		return err
+	})
+	if err == nil && dropped {
+		err = writeDurably(path+PreviousSuffix, func(out io.Writer) error {
+			earlier, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			defer earlier.Close()
+			_, err = io.Copy(out, earlier)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return j.reopen(func() error { return os.Rename(draft, path) })
+}
+
+func writeDurably(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 256<<10)
+	return cmp.Or(write(out), out.Flush(), file.Sync(), file.Close())
+}
+
+func encode(record *Record) ([]byte, error) { return jsonx.Line(record) }
+
 // Append writes one record. After an error the file still holds whole lines only.
 func (j *Journal) Append(record *Record) error {
-	line, err := jsonx.Line(record)
+	line, err := encode(record)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/kontext-eval/kontext-eval/api"
 )
 
@@ -33,6 +35,7 @@ const (
 	NeedErrorCount
 	NeedToolCount
 	NeedToolEvents
+	NeedToolArguments
 	needEnd
 )
 
@@ -40,7 +43,7 @@ const (
 const (
 	NeedAnswer   = NeedResult | NeedOutput
 	NeedEnvelope = NeedOutcome | NeedErrorCode | NeedModel | NeedTurns | NeedToolCalls
-	NeedEvents   = NeedLifecycleCount | NeedOutputCount | NeedUsageCount | NeedErrorCount | NeedToolCount | NeedToolEvents
+	NeedEvents   = NeedLifecycleCount | NeedOutputCount | NeedUsageCount | NeedErrorCount | NeedToolCount | NeedToolEvents | NeedToolArguments
 	NeedAll      = needEnd - 1
 )
 
@@ -48,7 +51,7 @@ const (
 var needNames = []string{
 	"phase", "duration", "result", "output", "usage", "exitCode",
 	"envelope.outcome", "envelope.errorCode", "envelope.model", "envelope.turns", "envelope.toolCalls",
-	"events.lifecycle", "events.output", "events.usage", "events.error", "events.tool", "toolEvents",
+	"events.lifecycle", "events.output", "events.usage", "events.error", "events.tool", "toolEvents", "toolArguments",
 }
 
 var countNeeds = map[api.EventType]Needs{
@@ -81,7 +84,7 @@ func (n Needs) MarshalJSON() ([]byte, error) { return json.Marshal(n.Names()) }
 // UnmarshalJSON reads a list of names.
 func (n *Needs) UnmarshalJSON(data []byte) error {
 	var names []string
-	if err := json.Unmarshal(data, &names); err != nil {
+	if err := jsonv2.Unmarshal(data, &names); err != nil {
 		return err
 	}
 	*n = 0

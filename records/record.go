@@ -6,9 +6,7 @@ package records
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/kontext-eval/kontext-eval/api"
@@ -23,10 +21,19 @@ const (
 
 // Record is the result of one trial.
 type Record struct {
-	APIVersion  string    `json:"apiVersion"`
-	Kind        string    `json:"kind"`
-	Suite       string    `json:"suite"`
-	CaseID      string    `json:"caseId"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Suite      string `json:"suite"`
+	CaseID     string `json:"caseId"`
+	Variant    string `json:"variant,omitempty"`
+	// VariantIndex is the variant's place in the suite, from 0.
+	VariantIndex int `json:"variantIndex,omitempty"`
+	// Repeat counts from 1.
+	Repeat int `json:"repeat,omitempty"`
+	// Confirmation marks a rerun of a case that seemed broken. It is in no count or statistic.
+	Confirmation bool `json:"confirmation,omitempty"`
+	// Shard is set, as in 2/4, in a run of one part of the suite.
+	Shard       string    `json:"shard,omitempty"`
 	Description string    `json:"description,omitempty"`
 	Run         Run       `json:"run"`
 	StartedAt   time.Time `json:"startedAt"`
@@ -43,9 +50,11 @@ type Record struct {
 	StatusResult *string          `json:"statusResult,omitempty"`
 	StatusOutput *api.Output      `json:"statusOutput,omitempty"`
 	StatusUsage  *api.StatusUsage `json:"statusUsage,omitempty"`
-	PodExitCode  *int             `json:"podExitCode,omitempty"`
-	Envelope     *Envelope        `json:"envelope,omitempty"`
-	Events       Events           `json:"events"`
+	// EstimatedDollars follows from the usage and the suite's prices.
+	EstimatedDollars *float64  `json:"estimatedDollars,omitempty"`
+	PodExitCode      *int      `json:"podExitCode,omitempty"`
+	Envelope         *Envelope `json:"envelope,omitempty"`
+	Events           Events    `json:"events"`
 
 	Grades           []Grade    `json:"grades"`
 	Judge            *Judgement `json:"judge,omitempty"`
@@ -54,11 +63,34 @@ type Record struct {
 	// not pass keeps it.
 	Reason string `json:"reason,omitempty"`
 	// InfrastructureError marks a trial whose result says nothing about the agent.
-	InfrastructureError bool        `json:"infrastructureError,omitempty"`
-	Redactions          []Redaction `json:"redactions,omitempty"`
-	Pass                bool        `json:"pass"`
+	InfrastructureError bool         `json:"infrastructureError,omitempty"`
+	Redactions          []Redaction  `json:"redactions,omitempty"`
+	Fingerprints        Fingerprints `json:"fingerprints,omitzero"`
+	Pass                bool         `json:"pass"`
 
 	gaps []gap
+	// saved is set while Pass is the word of the file that the record came from.
+	saved bool
+}
+
+// Identity tells a trial from the others of its suite.
+type Identity struct {
+	CaseID, Variant string
+	Repeat          int
+}
+
+// Identity returns that of the record's trial.
+func (r *Record) Identity() Identity { return Identity{r.CaseID, r.Variant, max(r.Repeat, 1)} }
+
+func (i Identity) String() string {
+	name := i.CaseID
+	if i.Variant != "" {
+		name += " [" + i.Variant + "]"
+	}
+	if i.Repeat > 1 {
+		name += " #" + strconv.Itoa(i.Repeat)
+	}
+	return name
 }
 
 // Run identifies an AgentRun.
@@ -102,6 +134,7 @@ type Execution struct {
 // Grade is one deterministic grader's verdict.
 type Grade struct {
 	Type string `json:"type"`
+	Name string `json:"name,omitempty"`
 	Pass bool   `json:"pass"`
 	// Error marks a grade that lacked the evidence to decide.
 	Error    bool            `json:"error,omitempty"`
@@ -117,72 +150,18 @@ type Judgement struct {
 	Score      *float64 `json:"score,omitempty"`
 	Rationale  string   `json:"rationale,omitempty"`
 	Error      string   `json:"error,omitempty"`
+	// Model and Usage are those of a model judge.
+	Model            string           `json:"model,omitempty"`
+	Usage            *api.StatusUsage `json:"usage,omitempty"`
+	EstimatedDollars *float64         `json:"estimatedDollars,omitempty"`
 }
 
-// Verdict sorts results into three kinds.
-type Verdict int
+// Label names the grade's grader for people.
+func (g Grade) Label() string { return label(g.Name, g.Type) }
 
-// A result is Failed if a check found something wrong, and Errored if none did
-// but something could not be measured.
-const (
-	Passed Verdict = iota
-	Failed
-	Errored
-)
-
-// Verdict returns what the record's grades, judgement and errors amount to.
-func (r *Record) Verdict() Verdict {
-	judged := r.Judge != nil && r.Judge.Error == ""
-	switch {
-	case r.InfrastructureError:
-		return Errored
-	case slices.ContainsFunc(r.Grades, func(g Grade) bool { return !g.Pass && !g.Error }), judged && !r.Judge.Pass:
-		return Failed
-	case slices.ContainsFunc(r.Grades, func(g Grade) bool { return g.Error }),
-		len(r.Grades) == 0, len(r.CollectionErrors) > 0, r.Judge != nil && !judged:
-		return Errored
+func label(name, kind string) string {
+	if name == "" {
+		return kind
 	}
-	return Passed
-}
-
-// AddError notes something that could not be measured, once.
-func (r *Record) AddError(message string) {
-	if !slices.Contains(r.CollectionErrors, message) {
-		r.CollectionErrors = append(r.CollectionErrors, message)
-	}
-}
-
-// Require returns why the record lacks one of needs, or nil if it has them all.
-func (r *Record) Require(needs Needs) error {
-	missing := needs &^ r.Collected
-	if missing == 0 {
-		return nil
-	}
-	return r.explain(missing, fmt.Sprintf("%v was not collected", missing))
-}
-
-// RequireWholeAnswer returns an error if the run's answer was cut short.
-func (r *Record) RequireWholeAnswer() error {
-	if r.OutputState != OutputTruncated {
-		return nil
-	}
-	return r.explain(NeedResult, "the answer was truncated")
-}
-
-// RequireUnmaskedAnswer returns an error if finding nothing in the answer would
-// prove nothing, because a part of it never reached the runner.
-func (r *Record) RequireUnmaskedAnswer() error {
-	if r.OutputState == OutputMasked {
-		return errors.New("the answer held a key, which the runtime masked before it could be searched")
-	}
-	return nil
-}
-
-func (r *Record) explain(missing Needs, otherwise string) error {
-	for _, gap := range r.gaps {
-		if gap.needs.Any(missing) {
-			return errors.New(gap.why)
-		}
-	}
-	return errors.New(otherwise)
+	return name + " (" + kind + ")"
 }

@@ -48,7 +48,7 @@ func TestFreeTextCannotPassForAReason(t *testing.T) {
 }
 
 func TestTooManyToolEventsMakeTheLogIncomplete(t *testing.T) {
-	seen := &Observation{Status: api.Status{Phase: api.PhaseSucceeded}, Events: NewEventLog(NeedToolEvents)}
+	seen := &Observation{Status: api.Status{Phase: api.PhaseSucceeded}, Events: NewEventLog(NeedToolEvents, nil)}
 	line := api.EventLine(api.ToolUse{Name: "t", Count: 1})
 	for range MaxToolEvents + 1 {
 		seen.Events.Line(line, true)

@@ -28,6 +28,8 @@ type Redaction struct {
 	// Marker is the marker's index among the suite's distinct markers, from 0.
 	// It is nil for a credential.
 	Marker *int `json:"marker,omitempty"`
+	// Stale marks text that was masked before the suite's markers changed.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // Redactor masks a suite's markers and the runner's credentials, each with a
@@ -46,8 +48,7 @@ func NewRedactor(markers, credentials []string) (*Redactor, error) {
 	}
 	known := map[string]bool{"": true}
 	for _, credential := range credentials {
-		// A key from a file often ends in a line break that is not sent.
-		if credential = strings.TrimSpace(credential); !known[credential] {
+		if credential = secrets.Token(credential); !known[credential] {
 			list = append(list, secrets.Secret{Text: credential, Mask: fmt.Sprintf("[redacted:c%d]", len(list)-len(markers))})
 			known[credential] = true
 		}
@@ -83,7 +84,8 @@ func (r *Redactor) Record(record *Record) {
 		r.mask(record)
 	}
 	for i := range record.Grades {
-		record.Grades[i].Observed = shorten(record.Grades[i].Observed)
+		grade := &record.Grades[i]
+		grade.Observed, grade.Expected, grade.Message = shorten(grade.Observed), shorten(grade.Expected), textx.Clip(grade.Message, maxObservedBytes)
 	}
 }
 
@@ -131,7 +133,7 @@ func eachValue(node gjson.Result, visit func(string)) {
 		return
 	}
 	node.ForEach(func(key, child gjson.Result) bool {
-		if key.Str == "value" || key.Str == "observed" {
+		if key.Str == "value" || key.Str == "observed" || key.Str == "arguments" {
 			visit(child.Raw)
 		} else {
 			eachValue(child, visit)
@@ -140,9 +142,9 @@ func eachValue(node gjson.Result, visit func(string)) {
 	})
 }
 
-// mask covers every text of a record but the names that identify it.
+// mask covers every text of a record but the labels that the suite gave it.
 func (r *Redactor) mask(record *Record) {
-	texts := []*string{&record.Description, &record.Reason}
+	texts := []*string{&record.Reason}
 	var values []*json.RawMessage
 	if record.StatusResult != nil {
 		texts = append(texts, record.StatusResult)
@@ -155,13 +157,14 @@ func (r *Redactor) mask(record *Record) {
 	}
 	for i := range record.Events.Tools {
 		texts = append(texts, &record.Events.Tools[i].Name, &record.Events.Tools[i].ErrorCode)
+		values = append(values, &record.Events.Tools[i].Arguments)
 	}
 	for i := range record.Events.Metadata {
 		texts = append(texts, &record.Events.Metadata[i].Name, &record.Events.Metadata[i].ErrorCode)
 	}
 	for i := range record.Grades {
 		grade := &record.Grades[i]
-		texts, values = append(texts, &grade.Message), append(values, &grade.Expected, &grade.Observed)
+		texts, values = append(texts, &grade.Name, &grade.Message), append(values, &grade.Expected, &grade.Observed)
 	}
 	for i := range record.CollectionErrors {
 		texts = append(texts, &record.CollectionErrors[i])

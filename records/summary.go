@@ -1,10 +1,13 @@
 package records
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/textx"
 )
 
 // Summary is the result of a suite.
@@ -26,8 +29,18 @@ type Summary struct {
 	Assertions           []AssertionResult `json:"assertions,omitempty"`
 	AssertionFailures    int               `json:"assertionFailures"`
 	// SkippedAssertions counts those whose cases a filter left out.
-	SkippedAssertions int  `json:"skippedAssertions,omitempty"`
-	Interrupted       bool `json:"interrupted,omitempty"`
+	SkippedAssertions int `json:"skippedAssertions,omitempty"`
+	// Gates, if there are any, decide in place of the rule that every trial must pass.
+	Gates []GateResult `json:"gates,omitempty"`
+	// Shard is set in a run of one part of the suite, and GatesDeferred if that
+	// leaves the gates to the merge of all parts.
+	Shard         string `json:"shard,omitempty"`
+	GatesDeferred bool   `json:"gatesDeferred,omitempty"`
+	// Resumed counts the trials that were kept from an earlier run.
+	Resumed int `json:"resumed,omitempty"`
+	// IgnoredRecords counts the saved records that no trial of the suite has.
+	IgnoredRecords int  `json:"ignoredRecords,omitempty"`
+	Interrupted    bool `json:"interrupted,omitempty"`
 	// Error is what went wrong with the run as a whole, such as a full disk.
 	Error      string `json:"error,omitempty"`
 	Pass       bool   `json:"pass"`
@@ -37,6 +50,7 @@ type Summary struct {
 // AssertionResult is the verdict of one check across cases.
 type AssertionResult struct {
 	Type    string   `json:"type"`
+	Name    string   `json:"name,omitempty"`
 	Records []string `json:"records,omitempty"`
 	Fields  []Field  `json:"fields"`
 	Pass    bool     `json:"pass"`
@@ -46,11 +60,28 @@ type AssertionResult struct {
 }
 
 // Verdict returns the assertion's kind of result.
-func (a AssertionResult) Verdict() Verdict {
+func (a AssertionResult) Verdict() Verdict { return verdictOf(a.Pass, a.Error) }
+
+// Label names the assertion for people.
+func (a AssertionResult) Label() string { return label(a.Name, a.Type) }
+
+// GateResult is the verdict of one condition on the pass rates.
+type GateResult struct {
+	Type string `json:"type"`
+	Pass bool   `json:"pass"`
+	// Error marks a gate that missed only through what could not be measured.
+	Error   bool   `json:"error,omitempty"`
+	Message string `json:"message"`
+}
+
+// Verdict returns the gate's kind of result.
+func (g GateResult) Verdict() Verdict { return verdictOf(g.Pass, g.Error) }
+
+func verdictOf(pass, errored bool) Verdict {
 	switch {
-	case a.Pass:
+	case pass:
 		return Passed
-	case a.Error:
+	case errored:
 		return Errored
 	}
 	return Failed
@@ -70,7 +101,7 @@ func (s *Summary) Add(record *Record) {
 	}
 	if len(record.CollectionErrors) > 0 {
 		s.CollectionErrorCount += len(record.CollectionErrors)
-		s.CollectionErrorCases = append(s.CollectionErrorCases, record.CaseID)
+		s.CollectionErrorCases = append(s.CollectionErrorCases, strings.Clone(record.CaseID))
 	}
 }
 
@@ -90,10 +121,18 @@ func (s *Summary) Finish(assertions []AssertionResult) {
 
 // Verdict returns the kind of result of the whole suite.
 func (s *Summary) Verdict() Verdict {
+	var found [Errored + 1]bool
+	for _, assertion := range s.Assertions {
+		found[assertion.Verdict()] = true
+	}
+	for _, gate := range s.Gates {
+		found[gate.Verdict()] = true
+	}
+	gated := len(s.Gates) > 0 || s.GatesDeferred
 	switch {
-	case s.Failed > s.Errored, slices.ContainsFunc(s.Assertions, func(a AssertionResult) bool { return a.Verdict() == Failed }):
+	case found[Failed], !gated && s.Failed > s.Errored:
 		return Failed
-	case s.Total == 0, s.Total != s.ExpectedTotal, s.Errored > 0, s.AssertionFailures > 0, s.Interrupted, s.Error != "":
+	case found[Errored], !gated && s.Errored > 0, s.Total == 0 && s.Shard == "", s.Total != s.ExpectedTotal, s.Interrupted, s.Error != "":
 		return Errored
 	}
 	return Passed
@@ -101,3 +140,23 @@ func (s *Summary) Verdict() Verdict {
 
 // Write replaces the file at path in one step, so a reader never sees half of it.
 func (s *Summary) Write(path string) error { return jsonx.WriteFile(path, s) }
+
+// Tally gives the counts in words.
+func (s *Summary) Tally() string {
+	tally := fmt.Sprintf("%d passed, %d failed, %s", s.Passed, s.Failed-s.Errored, textx.Count(s.Errored, "error"))
+	add := func(count int, format string, args ...any) {
+		if count > 0 {
+			tally += fmt.Sprintf(format, args...)
+		}
+	}
+	add(s.ExpectedTotal-s.Total, ", %d not run", s.ExpectedTotal-s.Total)
+	add(s.Resumed, " (%d from the earlier run)", s.Resumed)
+	add(len(s.Assertions), "; %d of %s passed", len(s.Assertions)-s.AssertionFailures, textx.Count(len(s.Assertions), "assertion"))
+	add(s.IgnoredRecords, "; %s of other cases ignored", textx.Count(s.IgnoredRecords, "record"))
+	if s.Shard == "" {
+		add(s.SkippedAssertions, "; %s skipped", textx.Count(s.SkippedAssertions, "assertion"))
+	} else {
+		tally += "; shard " + s.Shard + " leaves assertions and gates to grade"
+	}
+	return tally
+}

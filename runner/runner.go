@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -14,190 +15,240 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kontext-eval/kontext-eval/assertions"
+	"github.com/kontext-eval/kontext-eval/internal/compare"
+	"github.com/kontext-eval/kontext-eval/internal/judge"
+	"github.com/kontext-eval/kontext-eval/internal/pace"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
-	"github.com/kontext-eval/kontext-eval/targets"
 )
-
-// Config describes one run of a suite. Only Suite and Target are required.
-type Config struct {
-	Suite *suites.Suite
-	// Target is opened and closed by Run.
-	Target targets.Target
-	// Judge is asked about each trial whose grades all pass.
-	Judge Judge
-	// Concurrency bounds the trials in progress. Zero leaves it to the target.
-	Concurrency int
-	// RecordsPath and SummaryPath default to files in DefaultFolder.
-	RecordsPath, SummaryPath string
-	// Credentials are masked along with those that the target knows.
-	Credentials []string
-	// KeepLogs fills Result.Log for trials that do not pass.
-	KeepLogs bool
-	Observer Observer
-}
-
-// Judge gives a second opinion on a trial. It is called concurrently.
-type Judge interface {
-	// Judge gets the goal and the record with their secrets masked.
-	Judge(ctx context.Context, goal string, record *records.Record) (records.Judgement, error)
-}
-
-// Observer follows a run. Its methods are never called at the same time.
-type Observer interface {
-	// Begin is called once the target and the outputs are ready.
-	Begin(plan Plan)
-	Finished(result Result)
-}
-
-// Plan is what a run is about to do.
-type Plan struct {
-	Suite                    *suites.Suite
-	Target                   string
-	Concurrency              int
-	RecordsPath, SummaryPath string
-}
-
-// Result is a finished trial. All of its observed text is masked.
-type Result struct {
-	Trial  *suites.Trial
-	Record *records.Record
-	// Hint and Log explain a trial that did not pass. Neither is ever stored.
-	Hint, Log string
-}
 
 // Run runs the suite. An error means that no trial ran and no earlier result
 // was touched; whatever goes wrong later is in the summary. When ctx ends, the
 // trials in progress are stopped and the summary covers those that finished.
-func Run(ctx context.Context, config Config) (*records.Summary, error) {
-	config.defaultPaths()
-	paths, pathErr := config.checkOutputs()
-	if err := errors.Join(config.Suite.Check(config.Target), pathErr); err != nil {
+func Run(ctx context.Context, config Config) (*Outcome, error) {
+	config.defaultPaths("")
+	r := newRun(config)
+	defer r.release()
+	if err := errors.Join(config.Suite.Check(config.Target, r.spending.measurable), r.prepare(nil)); err != nil {
 		return nil, err
 	}
 	if err := config.Target.Open(ctx); err != nil {
 		return nil, err
 	}
-	r, err := begin(config, paths)
-	if err != nil {
+	r.Credentials = slices.Concat(config.Target.Credentials(), r.Credentials)
+	r.Concurrency, r.attempt = cmp.Or(config.Concurrency, config.Target.Concurrency()), r.runTrial
+	if err := r.begin(config.Target.String()); err != nil {
 		return nil, errors.Join(err, config.Target.Close())
 	}
-
-	err = r.runTrials(ctx)
-	r.summary.Interrupted = ctx.Err() != nil
+	done, err := r.resume()
+	if err == nil {
+		err = r.runAll(ctx, done)
+	}
 	if closeErr := config.Target.Close(); closeErr != nil {
 		err = errors.Join(err, fmt.Errorf("clean up: %w", closeErr))
 	}
-	if closeErr := r.journal.Close(); closeErr != nil && !errors.Is(err, closeErr) {
-		err = errors.Join(err, fmt.Errorf("write records: %w", closeErr))
-	}
-	r.conclude(err)
-	if writeErr := r.summary.Write(paths.summary); writeErr != nil {
-		r.conclude(errors.Join(err, fmt.Errorf("write summary: %w", writeErr)))
-	}
-	return r.summary, nil
+	return r.end(ctx, err), nil
 }
 
-// run is the state of one call to Run.
+// run is the state of one call to Run or Grade.
 type run struct {
 	Config
-	redactor *records.Redactor
-	journal  *records.Journal
+	paths outputPaths
+	// attempt gives a trial's result, with no Record if it has none.
+	attempt      func(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error)
+	shelf        *records.Shelf
+	baseline     *compare.Study
+	modelJudge   *judge.Model
+	spending     *spending
+	pace         *pace.Limiter
+	fingerprints *fingerprinter
+	redactor     *records.Redactor
+	journal      *records.Journal
 
 	mu         sync.Mutex // guards what follows, and the observer
 	summary    *records.Summary
 	assertions *assertions.Evaluation
+	// study is nil if nothing needs the results by case.
+	study *compare.Study
+}
+
+func newRun(config Config) *run {
+	r := &run{Config: config, pace: pace.PerMinute(config.RequestsPerMinute)}
+	r.spending = &spending{config: &r.Config}
+	return r
+}
+
+// prepare checks and reads what the run depends on, and changes nothing.
+func (r *run) prepare(inputs []string) error {
+	suite := r.Suite
+	var pathErr, judgeErr, baselineErr error
+	if inputs = append(inputs, suite.Inputs()...); r.Baseline != "" {
+		inputs, baselineErr = append(inputs, r.Baseline), r.loadBaseline()
+	}
+	r.paths, pathErr = r.checkOutputs(inputs)
+	if suite.Judge != nil {
+		if r.modelJudge, judgeErr = judge.NewModel(*suite.Judge); judgeErr == nil {
+			r.Credentials = append(slices.Clip(r.Credentials), r.modelJudge.Key)
+		}
+	}
+	if len(suite.Variants) > 0 || suite.MaxRepeats() > 1 || suite.Gate != nil || r.baseline != nil {
+		r.study = &compare.Study{}
+	}
+	return errors.Join(pathErr, judgeErr, baselineErr, r.spending.check())
+}
+
+func (r *run) release() {
+	if r.modelJudge != nil {
+		r.modelJudge.Close()
+	}
+	if r.shelf != nil {
+		r.shelf.Close()
+	}
 }
 
 // begin writes a failing summary before anything else, so that a run which is
 // killed cannot leave an older, passing one behind.
-func begin(config Config, paths outputPaths) (*run, error) {
-	suite := config.Suite
-	redactor, err := records.NewRedactor(suite.Markers, slices.Concat(config.Target.Credentials(), config.Credentials, suite.Credentials))
-	if err != nil {
-		return nil, err
+func (r *run) begin(target string) (err error) {
+	suite, now := r.Suite, time.Now().UTC()
+	if r.redactor, err = records.NewRedactor(suite.Markers, slices.Concat(r.Credentials, suite.Credentials)); err != nil {
+		return err
 	}
-	now := time.Now().UTC()
-	r := &run{
-		Config: config, redactor: redactor, assertions: assertions.Start(suite.Assertions, suite.Markers),
-		summary: &records.Summary{
-			APIVersion: records.Version, Suite: suite.Name, StartedAt: now, CompletedAt: now,
-			ExpectedTotal: suite.Len(), SkippedAssertions: suite.SkippedAssertions,
-			RecordPath: config.RecordsPath, Error: "the run has not finished",
-		},
+	if r.fingerprints, err = newFingerprinter(&r.Config, r.paths.all); err != nil {
+		return err
 	}
-	r.Concurrency = max(1, min(cmp.Or(config.Concurrency, config.Target.Concurrency()), suite.Len()))
-	if err := paths.makeFolders(); err != nil {
-		return nil, err
+	r.assertions = assertions.Start(suite.Assertions, suite.Markers)
+	r.summary = &records.Summary{
+		APIVersion: records.Version, Suite: suite.Name, StartedAt: now, CompletedAt: now,
+		ExpectedTotal: suite.Len(), SkippedAssertions: suite.SkippedAssertions, Shard: suite.Shard.String(),
+		RecordPath: r.RecordsPath, Error: "the run has not finished",
 	}
-	if r.journal, err = records.OpenJournal(paths.records); err != nil {
-		return nil, fmt.Errorf("write records: %w", err)
+	r.Concurrency = max(1, min(r.Concurrency, suite.Len()))
+	if err := r.paths.makeFolders(); err != nil {
+		return err
 	}
-	if err = r.summary.Write(paths.summary); err == nil {
-		err = r.journal.Restart()
+	if r.journal, err = records.OpenJournal(r.paths.records); err != nil {
+		return fmt.Errorf("write records: %w", err)
 	}
-	if err != nil {
+	if err := r.takeOverOutputs(); err != nil {
 		_ = r.journal.Close() // nothing was written to it
-		return nil, err
+		return err
 	}
 	if r.Observer != nil {
-		r.Observer.Begin(Plan{suite, config.Target.String(), r.Concurrency, config.RecordsPath, config.SummaryPath})
+		r.Observer.Begin(Plan{suite, target, r.Concurrency, r.RecordsPath, r.SummaryPath})
 	}
-	return r, nil
+	return nil
 }
 
-// runTrials streams the trials through a bounded pool. It stops at the first
-// record that cannot be stored: further runs would be paid for and lost.
-func (r *run) runTrials(ctx context.Context) error {
-	pool, ctx := errgroup.WithContext(ctx)
-	queue := make(chan *suites.Trial)
-	pool.Go(func() error {
-		defer close(queue)
+func (r *run) takeOverOutputs() (err error) {
+	if r.Resume {
+		if r.shelf, err = records.Shelve(r.Suite.Name, r.paths.records); err != nil {
+			return fmt.Errorf("cannot resume: %w", err)
+		}
+	}
+	if err := errors.Join(r.summary.Write(r.paths.summary), r.paths.removeOthers()); err != nil || r.Resume {
+		return err
+	}
+	return r.journal.Restart()
+}
+
+// runAll runs the trials that are not done, and then those that confirm a break.
+func (r *run) runAll(ctx context.Context, done []bool) error {
+	err := r.runTrials(ctx, false, func(yield func(*suites.Trial, error) bool) {
+		i := 0
 		for trial, err := range r.Suite.Trials() {
-			if err != nil {
-				return err
-			}
-			select {
-			case queue <- trial:
-			case <-ctx.Done():
-				return nil
+			if i++; (err != nil || i > len(done) || !done[i-1]) && !yield(trial, err) {
+				return
 			}
 		}
-		return nil
 	})
+	if err != nil || r.baseline == nil || r.summary.Total < r.summary.ExpectedTotal {
+		return err
+	}
+	return r.confirm(ctx)
+}
+
+// runTrials streams trials through a bounded pool. It stops at the first record
+// that cannot be stored: further runs would be paid for and lost.
+func (r *run) runTrials(ctx context.Context, confirming bool, trials iter.Seq2[*suites.Trial, error]) error {
+	pool, ctx := errgroup.WithContext(ctx)
+	queue := make(chan *suites.Trial, r.Concurrency)
 	for range r.Concurrency {
 		pool.Go(func() error {
 			for trial := range queue {
-				if result, finished := r.runTrial(ctx, trial); finished {
-					if err := r.keep(result); err != nil {
-						return err
-					}
+				result, err := r.attempt(ctx, trial, confirming)
+				if err == nil && result.Record != nil {
+					err = r.keep(result)
+				}
+				if err != nil {
+					return err
 				}
 			}
 			return nil
 		})
 	}
-	return pool.Wait()
+	// A fault in a dataset lets the trials in progress finish.
+	feedErr := r.feed(ctx, trials, queue)
+	return errors.Join(pool.Wait(), feedErr)
+}
+
+func (r *run) feed(ctx context.Context, trials iter.Seq2[*suites.Trial, error], queue chan<- *suites.Trial) error {
+	defer close(queue)
+	for trial, err := range trials {
+		if err != nil || r.spending.stops() {
+			return err
+		}
+		select {
+		case queue <- trial:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return nil
 }
 
 func (r *run) keep(result Result) error {
 	if err := r.journal.Append(result.Record); err != nil {
 		return fmt.Errorf("write records: %w", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.summary.Add(result.Record)
-	r.assertions.Add(result.Record)
-	if r.Observer != nil {
-		r.Observer.Finished(result)
-	}
+	r.count(result)
 	return nil
 }
 
-func (r *run) conclude(err error) {
-	r.summary.Error = ""
-	if err != nil {
-		r.summary.Error = r.redactor.Text(err.Error())
+func (r *run) count(result Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !result.Record.Confirmation {
+		r.summary.Add(result.Record)
 	}
-	r.summary.Finish(r.assertions.Results())
+	r.assertions.Add(result.Record)
+	if r.study != nil {
+		r.study.Add(result.Record)
+	}
+	if r.Observer != nil {
+		r.Observer.Finished(result)
+	}
+}
+
+func (r *run) end(ctx context.Context, err error) *Outcome {
+	r.summary.Interrupted = ctx.Err() != nil
+	if closeErr := r.journal.Close(); closeErr != nil && !errors.Is(err, closeErr) {
+		err = errors.Join(err, fmt.Errorf("write records: %w", closeErr))
+	}
+	err = errors.Join(err, r.spending.err())
+	outcome, results := &Outcome{Summary: r.summary}, r.assertions.Results()
+	r.applyGates(outcome, err != nil || r.summary.Interrupted)
+	for i := range results {
+		results[i].Message = r.redactor.Text(results[i].Message)
+	}
+	conclude := func(err error) {
+		if r.summary.Error = ""; err != nil {
+			r.summary.Error = r.redactor.Text(err.Error())
+		}
+		r.summary.Finish(results)
+	}
+	conclude(err)
+	if writeErr := r.summary.Write(r.paths.summary); writeErr != nil {
+		conclude(errors.Join(err, fmt.Errorf("write summary: %w", writeErr)))
+	}
+	return outcome
 }

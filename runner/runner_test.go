@@ -37,7 +37,9 @@ func (s stub) Run(_ context.Context, request *targets.Request) *records.Observat
 
 type judgeFunc func(context.Context, *records.Record) (records.Judgement, error)
 
-func (f judgeFunc) Judge(ctx context.Context, _ string, record *records.Record) (records.Judgement, error) {
+func (judgeFunc) String() string { return "test" }
+
+func (f judgeFunc) Judge(ctx context.Context, _, _ string, record *records.Record) (records.Judgement, error) {
 	return f(ctx, record)
 }
 
@@ -66,7 +68,7 @@ func mustRun(ctx context.Context, t *testing.T, config runner.Config) *records.S
 	if err != nil {
 		t.Fatal(err)
 	}
-	return summary
+	return summary.Summary
 }
 
 func TestATargetIsAskedOnlyForWhatWasDeclared(t *testing.T) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/kontext-eval/kontext-eval/api"
@@ -10,41 +11,64 @@ import (
 	"github.com/kontext-eval/kontext-eval/suites"
 )
 
-// runTrial takes one trial from its request to its redacted record. It is not
-// finished if ctx ended before the run did.
-func (r *run) runTrial(ctx context.Context, trial *suites.Trial) (result Result, finished bool) {
-	if ctx.Err() != nil {
-		return result, false
+// runTrial takes one trial from its request to its redacted record. It gives no
+// record if ctx ended before the run did, or if nothing more may be spent.
+func (r *run) runTrial(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error) {
+	if confirming && r.shelf != nil {
+		if saved, err := r.shelf.Take(trial.Identity(), true); err != nil || saved != nil && r.stands(saved, trial) {
+			return Result{Trial: trial, Record: saved, Resumed: true}, err
+		}
 	}
-	request := trial.Request
-	request.KeepLog = r.KeepLogs
-	if r.Judge != nil {
+	if ctx.Err() != nil || r.spending.stops() {
+		return Result{}, nil
+	}
+	paced := r.pace.Start(ctx)
+	if ctx.Err() != nil || r.spending.stops() {
+		return Result{}, nil
+	}
+	for i := range trial.Graders {
+		trial.Graders[i].Describe()
+	}
+	request, fingerprints := trial.Request, r.fingerprints.of(trial)
+	if request.KeepLog = r.KeepLogs; r.judges(trial) {
 		request.Needs |= records.NeedAnswer
 	}
-	seen := r.Target.Run(ctx, &request)
+	seen := r.Target.Run(paced, &request)
 	if seen == nil {
-		return result, false
+		return Result{}, nil
 	}
-
 	record := records.Project(seen, request.Needs)
-	record.Suite, record.CaseID, record.Description = trial.Suite, trial.CaseID, trial.Description
-	for _, grader := range trial.Graders {
-		grader.Apply(record)
-	}
-	noteFailure(record, trial)
+	record.Confirmation, record.Fingerprints = confirming, fingerprints
+	r.label(record, trial)
+	r.spending.addRun(record)
+	grade(record, trial)
 	r.redactor.Record(record)
-	if r.Judge != nil && record.Verdict() == records.Passed {
-		r.judge(ctx, trial, record)
-	}
+	r.judge(ctx, trial, record)
 	record.Restrict(trial.Needs)
-
-	result = Result{Trial: trial, Record: record}
+	result := Result{Trial: trial, Record: record}
 	if record.Pass = record.Verdict() == records.Passed; record.Pass {
 		record.Reason = ""
 	} else {
 		result.Hint, result.Log = r.redactor.Text(seen.Hint), r.redactor.Log(seen.Log)
 	}
-	return result, true
+	return result, nil
+}
+
+// label adds what the suite says of a trial.
+func (r *run) label(record *records.Record, trial *suites.Trial) {
+	record.Suite, record.CaseID, record.Variant, record.Repeat = trial.Suite, trial.CaseID, trial.Variant, trial.Repeat
+	record.Description, record.Shard = r.redactor.Text(trial.Description), r.Suite.Shard.String()
+	if i := slices.IndexFunc(r.Suite.Variants, func(v suites.Variant) bool { return v.Name == trial.Variant }); i >= 0 {
+		record.VariantIndex = r.Suite.Variants[i].Index
+	}
+	record.EstimatedDollars = r.estimate(trial.Spec.Model, record.StatusUsage)
+}
+
+func grade(record *records.Record, trial *suites.Trial) {
+	for _, grader := range trial.Graders {
+		grader.Apply(record)
+	}
+	noteFailure(record, trial)
 }
 
 // failureNeeds are the artifacts by which a grader can expect a run to fail.
@@ -66,14 +90,30 @@ func noteFailure(record *records.Record, trial *suites.Trial) {
 	}
 }
 
+// judges reports whether a trial gets a judge if its grades pass.
+func (r *run) judges(trial *suites.Trial) bool { return r.Judge != nil || trial.Rubric != "" }
+
+// judge asks each judge in turn for as long as the redacted record passes.
 func (r *run) judge(ctx context.Context, trial *suites.Trial, record *records.Record) {
-	var judgement records.Judgement
-	err := record.Require(records.NeedResult)
-	if err == nil {
-		judgement, err = r.Judge.Judge(ctx, r.redactor.Text(trial.Spec.Goal), record)
+	if !r.judges(trial) || record.Verdict() != records.Passed {
+		return
+	}
+	goal, rubric := r.redactor.Text(trial.Spec.Goal), r.redactor.Text(trial.Rubric)
+	judgement, err := records.Judgement{Pass: true}, record.Require(records.NeedResult)
+	if err == nil && r.Judge != nil {
+		judgement, err = r.Judge.Judge(ctx, goal, rubric, record)
+	}
+	switch {
+	case err != nil || !judgement.Pass || rubric == "":
+	case r.modelJudge != nil:
+		judgement, err = r.modelJudge.Judge(r.pace.Start(ctx), goal, rubric, record)
+		judgement.EstimatedDollars = r.estimate(judgement.Model, judgement.Usage)
+		r.spending.addJudgement(&judgement, err == nil)
+	case r.Judge == nil:
+		err = errors.New("the case has a rubric, and the run has no judge")
 	}
 	if err != nil {
-		judgement = records.Judgement{Error: err.Error()}
+		judgement.Pass, judgement.Score, judgement.Rationale, judgement.Error = false, nil, "", err.Error()
 	}
 	judgement.Configured = true
 	r.redactor.Judgement(record, judgement)

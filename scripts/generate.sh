@@ -5,3 +5,5 @@ cd "$(dirname "$0")/.."
 
 go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 \
   object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crds
+
+go run ./internal/cmd/reference

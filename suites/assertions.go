@@ -9,14 +9,16 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 )
 
-// loadAssertions also adds their needs to the trials that they cover.
-func (l *loader) loadAssertions(nodes []strictyaml.Node) {
+// pendingAssertion is an assertion whose cases have not been counted yet.
+type pendingAssertion struct {
+	assertions.Assertion
+	node strictyaml.Node
+}
+
+// loadAssertions also notes their markers, and their needs for the trials that they cover.
+func (l *loader) loadAssertions(nodes []strictyaml.Node) (pending []pendingAssertion) {
 	kinds := newRegistry("assertion", assertions.Builtin(),
 		func(kind assertions.Kind) (string, func() assertions.Check) { return kind.Type, kind.New })
-	selected := make(map[*suiteCase]bool, len(l.cases))
-	for _, c := range l.cases {
-		selected[c] = true
-	}
 	markers := map[string]bool{}
 	for _, node := range nodes {
 		for marker := range node.Get("markers").Items() {
@@ -26,40 +28,45 @@ func (l *loader) loadAssertions(nodes []strictyaml.Node) {
 				l.file.Conceal(text)
 			}
 		}
-		kind, check, _ := kinds.decode(node)
-		if check == nil {
+		entry, known := kinds.lookup(node)
+		if !known {
 			continue
 		}
-		assertion, scope := assertions.Assertion{Type: kind, Check: check}, check.Scope()
-		for _, c := range l.covered(node, scope) {
-			if selected[c] {
-				c.trial.Needs |= scope.Needs
-				assertion.Expected++
-			}
+		check, sound := entry.decode(nil)
+		if sound {
+			entry.prepare(check, nil)
 		}
-		if assertion.Expected < scope.MinRecords {
-			l.SkippedAssertions++
-		} else {
-			l.Assertions = append(l.Assertions, assertion)
+		scope := check.Scope()
+		if len(scope.Cases) == 0 {
+			l.needsOfAll |= scope.Needs
+		} else if len(scope.Cases) < scope.MinRecords {
+			node.Near("records").Errorf("records needs at least %d case ids", scope.MinRecords)
 		}
+		for _, id := range scope.Cases {
+			l.needsByID[id] |= scope.Needs
+		}
+		pending = append(pending, pendingAssertion{assertions.Assertion{Type: entry.kind, Name: node.Get("name").Text(), Check: check}, node})
 	}
+	return pending
 }
 
-// covered returns the cases that an assertion reads.
-func (l *loader) covered(node strictyaml.Node, scope assertions.Scope) []*suiteCase {
+// settle counts an assertion's records, and skips it if a filter leaves too few cases.
+func (l *loader) settle(assertion pendingAssertion, count *census) {
+	scope := assertion.Scope()
+	cases := 0
 	if len(scope.Cases) == 0 {
-		return l.cases
+		cases, assertion.Expected = count.selected, l.size
 	}
-	if len(scope.Cases) < scope.MinRecords {
-		node.Near("records").Errorf("records needs at least %d case ids", scope.MinRecords)
-	}
-	var cases []*suiteCase
 	for i, id := range scope.Cases {
-		if c := l.byID[id]; c != nil {
-			cases = append(cases, c)
-		} else if !l.file.Saturated() {
-			node.Fault(fmt.Sprint("records.", i), fmt.Sprintf("there is no case %q%s", id, suggest.Hint(id, l.ids())))
+		if trials, exists := count.named[id]; trials > 0 {
+			cases, assertion.Expected = cases+1, assertion.Expected+trials
+		} else if !exists && !l.file.Saturated() {
+			assertion.node.Fault(fmt.Sprint("records.", i), fmt.Sprintf("there is no case %q%s", id, suggest.Hint(id, count.examples)))
 		}
 	}
-	return cases
+	if cases < scope.MinRecords || l.Shard.Count > 0 {
+		l.SkippedAssertions++
+	} else {
+		l.Assertions = append(l.Assertions, assertion.Assertion)
+	}
 }

@@ -12,12 +12,13 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/graders"
-	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/internal/strictyaml"
-	"github.com/kontext-eval/kontext-eval/targets"
+	"github.com/kontext-eval/kontext-eval/internal/suggest"
+	"github.com/kontext-eval/kontext-eval/records"
 )
 
 const (
+	maxRepeats       = 1_000_000
 	defaultNamespace = "default"
 	defaultTimeout   = api.Duration(5 * time.Minute)
 )
@@ -29,6 +30,9 @@ var namespaceName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
 func Load(path string, options Options) (*Suite, error) {
 	if options.Namespace != "" && !namespaceName.MatchString(options.Namespace) {
 		return nil, fmt.Errorf("%q cannot be the name of a namespace", options.Namespace)
+	}
+	if options.Repeats < 0 || options.Repeats > maxRepeats {
+		return nil, fmt.Errorf("repeats must be from 1 to %d", maxRepeats)
 	}
 	file, err := strictyaml.Open(path)
 	if err != nil {
@@ -48,22 +52,24 @@ func load(file *strictyaml.File, path string, options Options) (*Suite, error) {
 		extra.Errorf("a second document starts here; a file holds one suite")
 	}
 	l := loader{
-		Suite: &Suite{Path: path, file: file}, options: options,
-		root: file.Documents[0].Called("the suite"), byID: map[string]*suiteCase{},
+		Suite: &Suite{Path: path, Shard: options.Shard, file: file, options: options, needsByID: map[string]records.Needs{}},
+		root:  file.Documents[0].Called("the suite"), credentials: map[string]bool{}, templates: map[strictyaml.Node]*graderTemplate{},
 		graders: newRegistry("grader", slices.Concat(graders.Builtin(), options.Graders),
 			func(kind graders.Kind) (string, func() graders.Check) { return kind.Type, kind.New }),
 	}
 	l.load()
+	l.unsound = file.Mistakes() > 0
 	return l.Suite, file.Err()
 }
 
 type loader struct {
 	*Suite
-	options  Options
-	root     strictyaml.Node
-	defaults defaults
-	graders  registry[graders.Check]
-	byID     map[string]*suiteCase
+	root        strictyaml.Node
+	graders     registry[graders.Check]
+	templates   map[strictyaml.Node]*graderTemplate
+	credentials map[string]bool
+	// current is the id of the case that is being loaded.
+	current string
 }
 
 func (l *loader) load() {
@@ -75,107 +81,104 @@ func (l *loader) load() {
 		l.root.Near("spec.defaults.namespace").Errorf("a namespace's name has at most 63 lower-case letters, digits and inner hyphens")
 	}
 	l.Namespace = cmp.Or(l.options.Namespace, l.defaults.Namespace, defaultNamespace)
-	l.loadTarget(doc.Spec.Target)
+	l.NamesTarget = doc.Spec.Target != nil
+	l.Target = l.loadTarget(cmp.Or(doc.Spec.Target, &TargetSpec{}), l.root.Near("spec.target"))
 	for i, path := range doc.Spec.Fixtures {
-		if path, ok := l.locate(fmt.Sprint("spec.fixtures.", i), path, false); ok {
+		if path, ok := l.locate(l.root.Near(fmt.Sprint("spec.fixtures.", i)), path, false); ok {
 			l.Fixtures = append(l.Fixtures, path)
 		}
 	}
+	if l.Prices, l.Gate = doc.Spec.Prices, doc.Spec.Gate; l.Gate != nil && *l.Gate == (Gate{}) {
+		l.root.Near("spec.gate").Errorf("gate needs minPassRate or minCasePassRate")
+	}
+	l.loadVariants(doc.Spec.Variants)
 	for _, node := range doc.Spec.Cases {
 		l.loadCase(node.Called("a case"))
 	}
-	l.filter()
-	l.loadAssertions(doc.Spec.Assertions)
+	l.loadJudge(doc.Spec.Judge)
+	l.takeCensus(l.loadAssertions(doc.Spec.Assertions))
 }
 
-func (l *loader) loadTarget(target *TargetSpec) {
-	if l.NamesTarget = target != nil; l.NamesTarget {
-		l.Target = *target
+func (l *loader) loadTarget(spec *TargetSpec, node strictyaml.Node) TargetSpec {
+	target := *spec
+	target.Type = cmp.Or(target.Type, "local")
+	target.Workdir, _ = l.locate(node.Near("workdir"), target.Workdir, true)
+	for i, name := range target.PassEnv {
+		l.checkVariableName(node.Near(fmt.Sprint("passEnv.", i)), name, "passEnv takes the names of variables, such as SEARCH_KEY")
 	}
-	l.Target.Type = cmp.Or(l.Target.Type, "local")
-	l.Target.Workdir, _ = l.locate("spec.target.workdir", l.Target.Workdir, true)
-	for i, name := range l.Target.PassEnv {
-		if !variableName.MatchString(name) {
-			l.file.Conceal(name)
-			l.root.Near(fmt.Sprint("spec.target.passEnv.", i)).Errorf("passEnv takes the names of variables, such as SEARCH_KEY")
+	return target
+}
+
+// checkVariableName takes anything else for a key, and keeps it out of the message.
+func (l *loader) checkVariableName(node strictyaml.Node, name, message string) {
+	if name != "" && !variableName.MatchString(name) {
+		l.file.Conceal(name)
+		node.Errorf("%s", message)
+	}
+}
+
+func (l *loader) checkEndpoint(node strictyaml.Node, key, address string) {
+	if strings.ContainsAny(address, "@?") {
+		l.file.Conceal(address)
+	}
+	if _, err := api.ParseEndpoint(address); address != "" && err != nil {
+		node.Near(key).Errorf("%s %v", key, err)
+	}
+}
+
+// loadVariants leaves one without a name for a suite that has none.
+func (l *loader) loadVariants(specs []variantSpec) {
+	var names []string
+	for i, spec := range specs {
+		node := l.root.Near(fmt.Sprint("spec.variants.", i))
+		if slices.Contains(names, spec.Name) {
+			node.Near("name").Errorf("there is already a variant %q", spec.Name)
 		}
+		if names = append(names, spec.Name); len(l.options.Variants) == 0 || slices.Contains(l.options.Variants, spec.Name) {
+			l.variants, l.Variants = append(l.variants, spec), append(l.Variants, Variant{Name: spec.Name, Index: i})
+		}
+	}
+	for _, name := range l.options.Variants {
+		if !slices.Contains(names, name) {
+			l.root.Near("spec.variants").Errorf("there is no variant %q%s", name, suggest.Hint(name, names))
+		}
+	}
+	if len(specs) == 0 {
+		l.variants = []variantSpec{{}}
+	}
+}
+
+func (l *loader) loadJudge(spec *JudgeSpec) {
+	node := l.root.Near("spec.judge")
+	judged := slices.IndexFunc(l.cases, func(c *suiteCase) bool { return c.rubric.Exists() })
+	switch l.Judge = spec; {
+	case spec == nil && judged >= 0 && !l.options.HasJudge:
+		l.cases[judged].rubric.Errorf("a rubric needs a judge; set spec.judge or pass --judge-command")
+	case spec == nil:
+	case judged < 0 && l.file.Mistakes() == 0:
+		node.Errorf("no case has a rubric for this judge; add judge: {rubric: ...} to a case or to defaults")
+	default:
+		l.checkEndpoint(node, "baseURL", spec.BaseURL)
+		l.checkVariableName(node.Near("apiKeyEnv"), spec.APIKeyEnv, "apiKeyEnv takes the name of a variable, such as JUDGE_KEY, not its value")
 	}
 }
 
 // locate resolves a path from the suite's folder, and reports one that is not
 // the file or folder that it should be.
-func (l *loader) locate(field, path string, folder bool) (string, bool) {
+func (l *loader) locate(node strictyaml.Node, path string, folder bool) (string, bool) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(l.Path), path)
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		l.root.Near(field).Errorf("%v; paths are relative to the suite file", err)
+		node.Errorf("%v; paths are relative to the suite file", err)
 	case folder && !info.IsDir():
-		l.root.Near(field).Errorf("%s is not a folder", path)
+		node.Errorf("%s is not a folder", path)
 	case !folder && info.IsDir():
-		l.root.Near(field).Errorf("%s is a folder, not a file", path)
+		node.Errorf("%s is a folder, not a file", path)
 	default:
 		return path, true
 	}
 	return path, false
-}
-
-func (l *loader) loadCase(node strictyaml.Node) {
-	if !node.Exists() {
-		return
-	}
-	var spec caseSpec
-	node.Decode(&spec)
-	c := &suiteCase{node: node, trial: Trial{
-		Description: spec.Description, Line: node.Line(),
-		Request: targets.Request{
-			Suite: l.Name, CaseID: spec.ID,
-			Namespace: l.Namespace,
-			Timeout:   time.Duration(cmp.Or(spec.Timeout, l.defaults.Timeout, defaultTimeout)),
-		},
-	}}
-	if spec.AgentRun.Exists() {
-		c.trial.Spec, c.runnable = l.loadAgentRun(spec.AgentRun)
-	}
-	for _, graderNode := range spec.Graders {
-		if kind, check, ok := l.graders.decode(graderNode); ok {
-			c.trial.Graders = append(c.trial.Graders, graders.Grader{Type: kind, Check: check})
-			c.graderNodes = append(c.graderNodes, graderNode)
-		}
-	}
-	c.trial.Needs = c.trial.GraderNeeds()
-
-	if first := l.byID[spec.ID]; first != nil {
-		node.Near("id").Errorf("case id %q is already used on line %d", spec.ID, first.trial.Line)
-	} else if spec.ID != "" {
-		l.byID[spec.ID] = c
-	}
-	l.cases = append(l.cases, c)
-}
-
-func (l *loader) loadAgentRun(node strictyaml.Node) (spec *api.AgentRunSpec, sound bool) {
-	var run agentRun
-	decoded := node.Decode(&run)
-	run.Runtime.Image = cmp.Or(l.options.RuntimeImage, run.Runtime.Image, l.defaults.RuntimeImage)
-	for _, text := range run.misplacedKeys() {
-		l.file.Conceal(text)
-	}
-	for _, variable := range run.Env {
-		if value := variable.Value; value != nil && secrets.LooksLikeKey(variable.Name, *value) && !slices.Contains(l.Credentials, *value) {
-			l.Credentials = append(l.Credentials, *value)
-			l.file.Conceal(*value)
-		}
-	}
-	spec, faults := run.resolve()
-	reportFaults(node, faults)
-	return spec, decoded && len(faults) == 0
-}
-
-// reportFaults reports each fault at its field below node.
-func reportFaults(node strictyaml.Node, faults api.Faults) {
-	for _, fault := range faults {
-		node.Fault(fault.Field, fault.Message)
-	}
 }

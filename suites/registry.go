@@ -32,41 +32,56 @@ func newRegistry[K, C any](noun string, kinds []K, describe func(K) (string, fun
 	return r
 }
 
-// decode returns a node's type and configuration. The configuration is the zero
-// C if the type is unknown, and ok is false after any mistake.
-func (r registry[C]) decode(node strictyaml.Node) (kind string, config C, ok bool) {
-	if !node.Called("each " + r.noun).IsMapping() {
-		return "", config, false
-	}
-	kind = node.Get("type").Text()
-	empty := r.empty[kind]
-	switch {
-	case kind == "":
-		node.Errorf(`this %s needs a "type"%s`, r.noun, suggest.Hint("", r.types))
-		return "", config, false
-	case empty == nil:
-		node.Get("type").Errorf("unknown %s type %q%s", r.noun, kind, suggest.Hint(kind, r.types))
-		return "", config, false
-	}
+// entry is a grader or an assertion whose type is known.
+type entry[C any] struct {
+	kind string
+	// node is all of it, and own the keys that are particular to its type.
+	node, own strictyaml.Node
+	empty     func() C
+}
 
-	config, ok = empty(), true
-	own := node.Without(func(key strictyaml.Node) bool {
+// lookup reads a node's type, and reports the keys that belong to other types.
+func (r registry[C]) lookup(node strictyaml.Node) (e entry[C], known bool) {
+	if !node.Called("each " + r.noun).IsMapping() {
+		return e, false
+	}
+	e.kind, e.node = node.Get("type").Text(), node.Filled(nil)
+	switch e.empty = r.empty[e.kind]; {
+	case e.kind == "":
+		node.Errorf(`this %s needs a "type"%s`, r.noun, suggest.Hint("", r.types))
+		return e, false
+	case e.empty == nil:
+		node.Get("type").Errorf("unknown %s type %q%s", r.noun, e.kind, suggest.Hint(e.kind, r.types))
+		return e, false
+	}
+	if name := node.Get("name"); name.Exists() {
+		name.Decode(new(string))
+	}
+	e.own = node.Called(r.noun + " " + e.kind).Without(func(key strictyaml.Node) bool {
 		owners := r.owners[key.Text()]
-		foreign := len(owners) > 0 && !slices.Contains(owners, kind)
+		foreign := len(owners) > 0 && !slices.Contains(owners, e.kind)
 		if foreign {
-			keys := strictyaml.Keys(reflect.TypeOf(config).Elem())
-			key.Errorf("%q belongs to %s %s; %s takes %s", key.Text(), r.noun, strings.Join(owners, " or "), kind, strings.Join(keys, ", "))
-			ok = false
+			keys := strictyaml.Keys(reflect.TypeOf(e.empty()).Elem())
+			key.Errorf("%q belongs to %s %s; %s takes %s", key.Text(), r.noun, strings.Join(owners, " or "), e.kind, strings.Join(keys, ", "))
 		}
-		return foreign || key.Text() == "type"
+		return foreign || key.Text() == "type" || key.Text() == "name"
 	})
-	if !own.Called(r.noun + " " + kind).Decode(config) {
-		return kind, config, false
+	return e, true
+}
+
+// decode returns the entry's configuration, and whether it met no mistake.
+func (e entry[C]) decode(filler strictyaml.Filler) (C, bool) {
+	config := e.empty()
+	return config, e.own.Filled(filler).Decode(config)
+}
+
+// prepare applies a decoded configuration's own rules.
+func (e entry[C]) prepare(config C, filler strictyaml.Filler) bool {
+	preparer, prepares := any(config).(graders.Preparer)
+	if !prepares {
+		return true
 	}
-	if preparer, prepares := any(config).(graders.Preparer); prepares {
-		faults := preparer.Prepare()
-		reportFaults(node, faults)
-		ok = ok && len(faults) == 0
-	}
-	return kind, config, ok
+	faults := preparer.Prepare()
+	reportFaults(e.node.Filled(filler), faults)
+	return len(faults) == 0
 }

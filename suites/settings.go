@@ -2,10 +2,13 @@ package suites
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/secrets"
 )
 
 // variableName is what a shell can export.
@@ -14,6 +17,7 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 // resolve turns the settings into variables, which leaves an ordinary AgentRun.
 func (a *agentRun) resolve() (*api.AgentRunSpec, api.Faults) {
 	faults, s, spec := a.Validate(), a.Settings, a.AgentRunSpec
+	spec.Env = slices.Clip(spec.Env) // which other rows share
 	add := func(key, variable string, value *string, alias ...string) {
 		if value == nil || *value == "" {
 			return
@@ -44,6 +48,13 @@ func (a *agentRun) resolve() (*api.AgentRunSpec, api.Faults) {
 	if s.MaxOutputTokens != nil {
 		add("maxOutputTokens", api.EnvMaxOutputTokens, new(strconv.Itoa(*s.MaxOutputTokens)))
 	}
+	if s.MCPServers != nil {
+		config := api.MCPConfig{Servers: s.MCPServers}
+		for _, fault := range config.Validate() {
+			faults.Addf("settings.mcpServers."+fault.Field, "%s", fault.Message)
+		}
+		add("mcpServers", api.EnvMCPConfig, new(string(jsonx.Must(config))), api.EnvMCPConfigFile)
+	}
 	return &spec, faults
 }
 
@@ -57,4 +68,20 @@ func (a *agentRun) misplacedKeys() (texts []string) {
 		texts = append(texts, *address)
 	}
 	return texts
+}
+
+// credentials returns the values that look like keys and are meant to be there.
+func (a *agentRun) credentials() []string {
+	values := api.MCPConfig{Servers: a.Settings.MCPServers}.Secrets()
+	for _, variable := range a.Env {
+		switch value := variable.Value; {
+		case value == nil:
+		case variable.Name == api.EnvMCPConfig:
+			config, _ := api.ParseMCPConfig(*value)
+			values = append(values, config.Secrets()...)
+		case secrets.LooksLikeKey(variable.Name, *value):
+			values = append(values, *value)
+		}
+	}
+	return values
 }

@@ -5,8 +5,10 @@ package suites
 import (
 	"iter"
 	"reflect"
+	"regexp"
 	"slices"
 
+	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/assertions"
 	"github.com/kontext-eval/kontext-eval/graders"
 	"github.com/kontext-eval/kontext-eval/internal/strictyaml"
@@ -23,6 +25,16 @@ type Options struct {
 	// Cases keeps only the cases whose ids match one of these patterns, in which
 	// * stands for any text and ? for any character.
 	Cases []string
+	// Variants keeps only the variants with these names.
+	Variants []string
+	// Repeats replaces every case's number of repeats.
+	Repeats int
+	// Shard keeps one part of the cases, and skips the assertions.
+	Shard Shard
+	// MeasureUsage collects every trial's usage, as a spending cap needs.
+	MeasureUsage bool
+	// HasJudge says that the runner brings a judge for the rubrics.
+	HasJudge bool
 	// Graders adds kinds of grader to the built-in ones.
 	Graders []graders.Kind
 }
@@ -38,16 +50,39 @@ type Suite struct {
 	Target      TargetSpec
 	NamesTarget bool
 	Fixtures    []string
-	Assertions  []assertions.Assertion
-	// SkippedAssertions counts those whose cases Options.Cases left out.
+	// Variants lists the selected variants. It is empty for a suite without any.
+	Variants   []Variant
+	Judge      *JudgeSpec
+	Prices     map[string]Price
+	Gate       *Gate
+	Shard      Shard
+	Assertions []assertions.Assertion
+	// SkippedAssertions counts those that a filter or a shard left out.
 	SkippedAssertions int
 	// Markers lists the distinct markers of all assertions.
 	Markers []string
 	// Credentials lists the values in the cases' env that look like keys.
 	Credentials []string
 
-	file  *strictyaml.File
-	cases []*suiteCase
+	file     *strictyaml.File
+	options  Options
+	defaults defaults
+	variants []variantSpec
+	cases    []*suiteCase
+	globs    []*regexp.Regexp
+	size     int
+	// unsound is set if Load found a mistake.
+	unsound bool
+	// The needs of the assertions over all cases, and over some.
+	needsOfAll records.Needs
+	needsByID  map[string]records.Needs
+}
+
+// Variant is one way to run every case.
+type Variant struct {
+	Name string
+	// Index is its place among all of the suite's variants.
+	Index int
 }
 
 // Trial is one run of one case, with the checks on it.
@@ -56,8 +91,20 @@ type Trial struct {
 	targets.Request
 	Description string
 	// Line is where the case starts in the suite file.
-	Line    int
+	Line int
+	// Dataset and Row are set for a case from a dataset.
+	Dataset string
+	Row     int
+	// Repeats is how many trials the case has in each variant.
+	Repeats int
 	Graders []graders.Grader
+	// Rubric is empty unless a judge is to apply one.
+	Rubric string
+
+	// Declared is Needs without the usage that only comparisons, prices and caps ask for.
+	Declared records.Needs
+
+	templates []*graderTemplate
 }
 
 // GraderNeeds returns the part of the needs that the trial's own graders declare.
@@ -68,55 +115,111 @@ func (t *Trial) GraderNeeds() (needs records.Needs) {
 	return needs
 }
 
-// suiteCase is a case with the places that its parts came from.
-type suiteCase struct {
-	trial       Trial
-	node        strictyaml.Node
-	graderNodes []strictyaml.Node
-	// runnable is false if the agentRun has mistakes; a target would add only noise.
-	runnable bool
+// Identity returns what tells the trial from the suite's others.
+func (t *Trial) Identity() records.Identity {
+	return records.Identity{CaseID: t.CaseID, Variant: t.Variant, Repeat: t.Repeat}
 }
 
 // Len returns the number of trials.
-func (s *Suite) Len() int { return len(s.cases) }
+func (s *Suite) Len() int { return s.size }
+
+// MaxRepeats returns the most repeats that a case has.
+func (s *Suite) MaxRepeats() (most int) {
+	for _, c := range s.cases {
+		most = max(most, c.repeats)
+	}
+	return most
+}
 
 // Inputs returns the files that the suite is made of.
-func (s *Suite) Inputs() []string { return append([]string{s.Path}, s.Fixtures...) }
+func (s *Suite) Inputs() []string {
+	inputs := append([]string{s.Path}, s.Fixtures...)
+	for _, c := range s.cases {
+		if c.data != nil {
+			inputs = append(inputs, c.data.Path)
+		}
+	}
+	return inputs
+}
 
-// Trials yields the trials in the order in which they should start.
+// Trials yields the trials in the order in which they should start: one repeat of
+// everything after another, with the variants of a case side by side and taking
+// turns to go first. Drift at a provider then hits them all alike. It reads the
+// datasets anew, and must not be ranged over by two goroutines at once.
 func (s *Suite) Trials() iter.Seq2[*Trial, error] {
 	return func(yield func(*Trial, error) bool) {
-		for _, c := range s.cases {
-			if !yield(&c.trial, nil) {
-				return
+		known := s.file.Mistakes() // a target's, which do not keep the trials from being listed
+		for repeat, cases := 1, slices.Clone(s.cases); len(cases) > 0 && !s.unsound; repeat++ {
+			turn := repeat - 1
+			for one := range s.selected(cases) {
+				trials := s.trials(one)
+				if s.file.Mistakes() > known {
+					break
+				}
+				for v := range trials {
+					trial := &trials[(v+turn)%len(trials)]
+					if trial.Repeat = repeat; !yield(trial, nil) {
+						return
+					}
+				}
+				turn++
+			}
+			if s.file.Mistakes() > known {
+				break
+			}
+			cases = slices.DeleteFunc(cases, func(c *suiteCase) bool { return c.repeats == repeat })
+		}
+		if s.unsound || s.file.Mistakes() > known {
+			yield(nil, s.file.Err())
+		}
+	}
+}
+
+func (s *Suite) selected(cases []*suiteCase) iter.Seq[instance] {
+	return func(yield func(instance) bool) {
+		for _, c := range cases {
+			for one := range c.instances {
+				if s.file.Saturated() || s.selects(one.id) && !yield(one) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// Check returns every mistake in the suite: those that Load found, and the
-// trials that target cannot run or cannot supply the needs of.
-func (s *Suite) Check(target targets.Target) error {
-	for _, c := range s.cases {
-		if c.runnable {
-			reportFaults(c.node.Get("agentRun"), target.Admit(&c.trial.Request))
-		}
-		for i, grader := range c.trial.Graders {
-			if missing := grader.Needs() &^ target.Supplies(); missing != 0 {
-				c.graderNodes[i].Errorf("grader %s needs %v, which target %v cannot supply", grader.Type, missing, target)
+// Check returns every mistake in the suite: those that Load found, the trials
+// that target cannot run or cannot supply the needs of, and what more returns.
+func (s *Suite) Check(target targets.Target, more ...func(*Trial) api.Faults) error {
+	for one := range s.selected(s.cases) {
+		trials := s.trials(one)
+		for v := range trials {
+			trial, target := &trials[v], targets.For(target, trials[v].Variant)
+			if trial.Spec != nil {
+				reportFaults(one.at(one.runs[v].node), target.Admit(&trial.Request))
+				for _, check := range more {
+					reportFaults(one.at(one.runs[v].node), check(trial))
+				}
 			}
-		}
-		if missing := c.trial.Needs &^ c.trial.GraderNeeds() &^ target.Supplies(); missing != 0 {
-			c.node.Errorf("an assertion over this case needs %v, which target %v cannot supply", missing, target)
+			for i, grader := range trial.Graders {
+				if missing := grader.Needs() &^ target.Supplies(); missing != 0 {
+					trial.templates[i].node.Errorf("grader %s needs %v, which target %v cannot supply", grader.Type, missing, target)
+				}
+			}
+			if missing := trial.Declared &^ trial.GraderNeeds() &^ target.Supplies(); missing != 0 {
+				one.node.Errorf("an assertion over this case needs %v, which target %v cannot supply", missing, target)
+			}
 		}
 	}
 	return s.file.Err()
 }
 
-// HasScript reports whether a case runs a command without an image, which only
-// this machine can.
-func (s *Suite) HasScript() bool {
-	return slices.ContainsFunc(s.cases, func(c *suiteCase) bool { return c.trial.Spec != nil && c.trial.Spec.Runtime.IsScript() })
+// MayBeForCluster reports whether the suite could have been written for a runner
+// that knows only clusters, and so says nothing of where it runs.
+func (s *Suite) MayBeForCluster() bool {
+	return !s.NamesTarget && len(s.Fixtures)+len(s.Variants) == 0 && !s.defaults.AgentRun.Exists() &&
+		!slices.ContainsFunc(s.cases, func(c *suiteCase) bool {
+			return c.data != nil || c.runs[0] != nil && c.runs[0].spec.Runtime.IsScript()
+		})
 }
 
 // TargetTypes lists the values of spec.target.type.

@@ -16,7 +16,7 @@ type Log struct {
 func NewLog(request *Request) *Log {
 	log := &Log{}
 	if request.Needs.Any(records.NeedEvents) {
-		log.events = records.NewEventLog(request.Needs)
+		log.events = records.NewEventLog(request.Needs, request.ToolArguments)
 	}
 	if request.KeepLog {
 		log.tail = &lines.Tail{Limit: LogTailBytes}

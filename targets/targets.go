@@ -23,10 +23,15 @@ const LogTailBytes = 128 << 10
 // Request is all that a target learns of a trial.
 type Request struct {
 	Suite, CaseID string
-	Namespace     string
-	Spec          *api.AgentRunSpec
+	// Variant is empty in a suite without variants. Repeat counts from 1.
+	Variant   string
+	Repeat    int
+	Namespace string
+	Spec      *api.AgentRunSpec
 	// Needs is what the target may fetch.
 	Needs records.Needs
+	// ToolArguments lists, under each tool, the arguments that may be kept.
+	ToolArguments api.Keys
 	// Timeout is how long to wait for a run that has started to end.
 	Timeout time.Duration
 	// KeepLog asks for the end of the log, to show on the terminal.
@@ -72,4 +77,25 @@ func (n *Namer) Next(request *Request) string {
 	const maxName = 63
 	suffix := "-" + n.Invocation + "-" + strconv.FormatInt(n.runs.Add(1), 10)
 	return textx.Slug(request.Suite+"-"+request.CaseID, maxName-len(suffix)) + suffix
+}
+
+// Surroundings describes what a run gets from its target and not from its spec,
+// for fingerprints. Each text changes with what it stands for, and holds no secret.
+type Surroundings struct {
+	Tools, Context, Program string
+	// BuiltIn is set if no code of the user's takes part.
+	BuiltIn bool
+}
+
+// Surrounder is a Target that adds something to a run. It is safe for concurrent use.
+type Surrounder interface {
+	Surroundings(request *Request) Surroundings
+}
+
+// Variables returns what a runtime is told of the trial, beside the spec.
+func (r *Request) Variables() []api.EnvVar {
+	if r.Repeat <= 1 || r.Spec.Variable(api.EnvRepeat) != nil {
+		return nil
+	}
+	return []api.EnvVar{{Name: api.EnvRepeat, Value: new(strconv.Itoa(r.Repeat)), Literal: true}}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kontext-eval/kontext-eval/agent"
+	"github.com/kontext-eval/kontext-eval/agent/mcptools"
 	"github.com/kontext-eval/kontext-eval/agent/providers"
 	"github.com/kontext-eval/kontext-eval/agent/tools"
 	"github.com/kontext-eval/kontext-eval/api"
@@ -22,6 +23,10 @@ type Host struct {
 	Cluster   tools.Cluster
 	// Home is where the shell tool's commands start.
 	Home string
+	// Workdir is where MCP servers start.
+	Workdir string
+	// ReadFile reads the file that holds the MCP configuration.
+	ReadFile func(path string) ([]byte, error)
 	// Log gets one line for each event. With nil, none is encoded.
 	Log io.Writer
 }
@@ -36,18 +41,13 @@ func Run(ctx context.Context, host Host) api.Termination {
 		Provider: provider, Model: model,
 	})
 
-	var result agent.Result
-	if loop, err := host.loop(); err != nil {
-		result.Err = err
-	} else {
-		result = loop.Run(ctx, []agent.Message{{Role: agent.RoleUser, Text: host.Env[api.EnvGoal]}})
-	}
-
+	result, sessions := host.converse(ctx)
+	defer sessions.Close()
 	completed := time.Now()
 	envelope := &api.Envelope{
 		APIVersion: api.EnvelopeVersion,
 		Timing: &api.Timing{
-			StartedAt: started.UTC(), CompletedAt: completed.UTC(),
+			StartedAt: started.UTC(), CompletedAt: started.UTC().Add(completed.Sub(started)),
 			DurationMillis: new(completed.Sub(started).Milliseconds()),
 		},
 		Execution: &api.Execution{
@@ -69,6 +69,21 @@ func Run(ctx context.Context, host Host) api.Termination {
 		return api.Termination{ExitCode: 2, Envelope: envelope}
 	}
 	return api.Termination{ExitCode: 1, Envelope: envelope}
+}
+
+func (h *Host) converse(ctx context.Context) (result agent.Result, sessions mcptools.Sessions) {
+	var config api.MCPConfig
+	loop, err := h.loop()
+	if err == nil {
+		config, err = h.MCPConfig()
+	}
+	if err == nil {
+		sessions, err = h.connect(ctx, loop, config)
+	}
+	if err != nil {
+		return agent.Result{Err: err}, sessions
+	}
+	return loop.Run(ctx, []agent.Message{{Role: agent.RoleUser, Text: h.Env[api.EnvGoal]}}), sessions
 }
 
 func (h *Host) emit(data api.EventData) {

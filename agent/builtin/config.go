@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
@@ -25,6 +26,9 @@ func (h *Host) loop() (*agent.Loop, *api.RunError) {
 	}
 	if textx.Blank(h.Env[api.EnvGoal]) || textx.Blank(loop.Settings.Model) {
 		return nil, api.Errorf(api.CodeInvalidConfig, "%s and %s must be set", api.EnvGoal, api.EnvModel)
+	}
+	if keys := h.Env[api.EnvToolArguments]; keys != "" && json.Unmarshal([]byte(keys), &loop.ReportedArguments) != nil {
+		return nil, api.Errorf(api.CodeInvalidConfig, `%s must be JSON such as {"lookup": {"id": {}}}`, api.EnvToolArguments)
 	}
 	err := h.readNumbers(loop)
 	if err == nil {
@@ -66,37 +70,48 @@ func (h *Host) readNumbers(loop *agent.Loop) *api.RunError {
 	return nil
 }
 
-// tools returns the tools that the run lists, and no others.
+func (h *Host) listedTools() (names []string) {
+	for name := range strings.SplitSeq(h.Env[api.EnvTools], ",") {
+		if name = strings.TrimSpace(name); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// tools returns the built-in tools that the run lists, and no others.
 func (h *Host) tools() ([]agent.Tool, *api.RunError) {
 	var exposed []agent.Tool
-	for name := range strings.SplitSeq(h.Env[api.EnvTools], ",") {
-		name = strings.TrimSpace(name)
-		if name == "" || slices.ContainsFunc(exposed, func(tool agent.Tool) bool { return tool.Name == name }) {
-			continue
-		}
-		switch name {
-		case tools.KnowledgeName:
+	for _, name := range h.listedTools() {
+		switch {
+		case name == tools.KnowledgeName:
 			exposed = append(exposed, tools.ReadKnowledge(h.Knowledge))
-		case tools.KubernetesName:
+		case name == tools.KubernetesName:
 			exposed = append(exposed, tools.KubernetesRead(h.Cluster))
-		case tools.ShellName:
+		case name == tools.ShellName:
 			exposed = append(exposed, tools.Shell(h.Home))
-		default:
+		case h.Env[api.EnvMCPConfig] == "" && h.Env[api.EnvMCPConfigFile] == "":
 			return nil, api.Errorf(api.CodeInvalidConfig, "the built-in runtime has no tool %q%s", name, suggest.Hint(name, toolNames))
 		}
 	}
 	return exposed, nil
 }
 
-// Check returns the mistake that would end every run with these variables. It
-// does not count a missing key, which depends on where the run is.
-func Check(env map[string]string) *api.RunError {
-	host := Host{Env: env}
-	if _, err := host.tools(); err != nil {
-		return err
+// Check returns the mistake that would end every run on this host, without
+// starting or contacting anything. It does not count a missing key.
+func (h *Host) Check() *api.RunError {
+	config, err := h.MCPConfig()
+	if err == nil {
+		_, err = h.mcpServers(config)
 	}
-	if _, err := host.loop(); err != nil && err.Code != api.CodeMissingCredentials {
-		return err
+	if err == nil {
+		_, err = h.tools()
 	}
-	return nil
+	if err == nil {
+		_, err = h.loop()
+	}
+	if err != nil && err.Code == api.CodeMissingCredentials {
+		return nil
+	}
+	return err
 }

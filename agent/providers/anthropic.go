@@ -14,6 +14,7 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/agent"
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 )
 
 // anthropicMaxTokens is sent when no limit is set, because the API requires one.
@@ -51,7 +52,7 @@ func (p *anthropicProvider) Complete(ctx context.Context, request *agent.Request
 	}
 	// The SDK tolerates a reply of any shape.
 	raw := gjson.ParseBytes(call.reply)
-	if !gjson.ValidBytes(call.reply) || !raw.Get("content").IsArray() {
+	if !jsonx.Valid(call.reply) || !raw.Get("content").IsArray() {
 		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has no content")
 	}
 	return readMessage(message, raw), nil

@@ -12,6 +12,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/pace"
 )
 
 const (
@@ -36,6 +37,9 @@ func NewClient() *Client {
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxIdleConnections, maxIdleConnections
 	return &Client{transport: transport}
 }
+
+// Transport returns the pool of connections, for requests that are not model calls.
+func (c *Client) Transport() http.RoundTripper { return c.transport }
 
 // Close drops the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
@@ -84,6 +88,12 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 func (e *exchange) attempt(request http.Request, gate *gate) (*http.Response, *api.RunError) {
 	if failure := gate.wait(request.Context()); failure != nil {
 		return nil, failure
+	}
+	if waited := pace.Wait(request.Context()); waited > 0 {
+		delays := delaysOf(request.Context())
+		if delays.Paused += waited; request.Context().Err() != nil {
+			delays.Pending = api.CodeRateLimited
+		}
 	}
 	request.Body, _ = request.GetBody()
 	response, err := e.client.transport.RoundTrip(&request)

@@ -8,7 +8,8 @@ import (
 // Delays tells one run how a provider's faults held it up. It may be read once
 // the run's calls have returned.
 type Delays struct {
-	// Paused is the time spent waiting out Retry-After, whichever run was told to.
+	// Paused is the time spent waiting out Retry-After, whichever run was told to,
+	// and for a turn under a limit on the rate.
 	Paused time.Duration
 	// Pending is the code of the fault that the last call was still waiting out.
 	Pending string

@@ -3,9 +3,12 @@ package providers
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,9 +24,12 @@ type fake struct {
 	scenario string
 	delay    time.Duration
 	calls    []agent.ToolCall
+	// errorRate and seed decide which goals the unreliable scenario gets wrong.
+	errorRate float64
+	seed      string
 }
 
-var fakeScenarios = []string{"success", "delay", "failure", "malformed", "tool", "tool_sequence"}
+var fakeScenarios = []string{"success", "delay", "failure", "malformed", "tool", "tool_sequence", "unreliable"}
 
 func newFake(env map[string]string) (agent.Provider, *api.RunError) {
 	f := &fake{scenario: strings.ToLower(cmp.Or(strings.TrimSpace(env["KONTEXT_FAKE_SCENARIO"]), "success"))}
@@ -33,6 +39,12 @@ func newFake(env map[string]string) (agent.Provider, *api.RunError) {
 		if f.delay, err = time.ParseDuration(env["KONTEXT_FAKE_DELAY"]); err != nil || f.delay < 0 {
 			return nil, api.Errorf(api.CodeInvalidConfig, "KONTEXT_FAKE_DELAY must be a duration such as 2s")
 		}
+	case "unreliable":
+		var err error
+		if f.errorRate, err = strconv.ParseFloat(env["KONTEXT_FAKE_ERROR_RATE"], 64); err != nil || !(f.errorRate >= 0 && f.errorRate <= 1) {
+			return nil, api.Errorf(api.CodeInvalidConfig, "KONTEXT_FAKE_ERROR_RATE must be a number from 0 to 1")
+		}
+		f.seed = strings.Join([]string{env["KONTEXT_FAKE_SEED"], env[api.EnvModel], env[api.EnvRepeat], ""}, "\x00")
 	case "tool":
 		f.calls = []agent.ToolCall{{
 			ID: "fake-tool-call", Name: env["KONTEXT_FAKE_TOOL_NAME"],
@@ -100,6 +112,11 @@ func (f *fake) Complete(ctx context.Context, request *agent.Request) (*agent.Res
 }
 
 func (f *fake) answer(goal string, results []agent.ToolResult) string {
+	if f.errorRate > 0 {
+		if draw := sha256.Sum256([]byte(f.seed + goal)); float64(binary.BigEndian.Uint32(draw[:]))/(1<<32) < f.errorRate {
+			return "Fake provider lost track of its goal."
+		}
+	}
 	switch f.scenario {
 	case "tool":
 		return fmt.Sprintf("Fake provider received %s result: %s", results[0].Name, results[0].Content)

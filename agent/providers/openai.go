@@ -53,6 +53,12 @@ func (p *openAI) chatRequest(request *agent.Request) openai.ChatCompletionReques
 		errors.Is(openai.NewReasoningValidator().Validate(chat), openai.ErrReasoningModelMaxTokensDeprecated) {
 		chat.MaxTokens, chat.MaxCompletionTokens = 0, request.MaxOutputTokens
 	}
+	if request.ReplySchema != nil {
+		chat.ResponseFormat = &openai.ChatCompletionResponseFormat{
+			Type:       openai.ChatCompletionResponseFormatTypeJSONSchema,
+			JSONSchema: &openai.ChatCompletionResponseFormatJSONSchema{Name: "reply", Schema: request.ReplySchema, Strict: true},
+		}
+	}
 	if request.System != "" {
 		chat.Messages = append(chat.Messages, openai.ChatCompletionMessage{Role: openai.ChatMessageRoleSystem, Content: request.System})
 	}

@@ -52,9 +52,10 @@ func (folder Knowledge) read(name string) agent.ToolResult {
 	case err != nil:
 		return agent.ToolErrorf("knowledge_unavailable", "this run has no knowledge folder that can be read")
 	}
-	return bounded(data)
+	return Bounded(data)
 }
 
-func bounded(data []byte) agent.ToolResult {
+// Bounded returns data as a result, cut at MaxOutputBytes.
+func Bounded(data []byte) agent.ToolResult {
 	return agent.ToolResult{Content: textx.Clip(string(data), MaxOutputBytes), Truncated: len(data) > MaxOutputBytes}
 }

@@ -80,7 +80,7 @@ func (cluster Cluster) read(ctx context.Context, a kubernetesArguments) agent.To
 	if err != nil {
 		return agent.ToolErrorf("kubernetes_unavailable", "the Kubernetes API cannot be reached")
 	}
-	result := bounded(bytes.TrimSpace(body))
+	result := Bounded(bytes.TrimSpace(body))
 	switch status {
 	case http.StatusOK:
 	case http.StatusForbidden:

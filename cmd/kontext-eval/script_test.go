@@ -4,18 +4,22 @@ import (
 	"errors"
 	"flag"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
+	"github.com/kontext-eval/kontext-eval/internal/mcptest"
 	"github.com/kontext-eval/kontext-eval/internal/modeltest"
 	"github.com/kontext-eval/kontext-eval/internal/process"
 )
@@ -24,7 +28,7 @@ var update = flag.Bool("update", false, "rewrite the expected output inside the 
 
 func TestMain(m *testing.M) {
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-	testscript.Main(m, map[string]func(){"kontext-eval": main})
+	testscript.Main(m, map[string]func(){"kontext-eval": main, "mcp-server": mcptest.Main})
 }
 
 // TestScripts runs the program as a user does. $REPO is the checkout.
@@ -47,7 +51,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "json": jsonEquals, "record": recordEquals, "model": model,
-			"expand": expand, "await": await, "gone": gone,
+			"expand": expand, "await": await, "gone": gone, "calls": calls, "mcp": serveMCP, "lines": countLines,
 		},
 	})
 }
@@ -104,12 +108,17 @@ func model(ts *testscript.TestScript, _ bool, _ []string) {
 		if request.Path != "/v1/chat/completions" {
 			return modeltest.Obedient(0, request)
 		}
+		if request.Body.Get("model").Str == "judge" {
+			return judge(request)
+		}
 		switch verb, rest, _ := strings.Cut(request.Prompt(), " "); verb {
 		case "status":
 			status, _ := strconv.Atoi(rest)
 			return modeltest.Reply{Status: status, Body: `{"error":{"message":"PROVIDER-BODY"}}`}
 		case "pause":
 			return modeltest.Reply{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": rest}}
+		case "quote":
+			return modeltest.Reply{Status: http.StatusUnauthorized, Body: `{"error":{"message":"bad key ` + request.Header.Get("Authorization") + `"}}`}
 		case "nothing":
 			return modeltest.Text("")
 		case "whoami":
@@ -121,12 +130,61 @@ func model(ts *testscript.TestScript, _ bool, _ []string) {
 	})
 	ts.Defer(server.Close)
 	ts.Setenv("MODEL", server.URL+"/v1")
+	servers.Store(ts, server)
 }
 
-// expand FILE... replaces @MODEL@ with the server's address.
+var servers sync.Map // *testscript.TestScript to *modeltest.Server
+
+// judge does what the first line of its rubric says: "reply TEXT", "status N" or "slow".
+// Its rationale for "echo" is the Authorization header.
+func judge(request modeltest.Request) modeltest.Reply {
+	_, rubric, _ := strings.Cut(request.Body.Get("messages.0.content").Str, "Rubric:\n")
+	rubric, _, _ = strings.Cut(rubric, "\n\n")
+	switch verb, rest, _ := strings.Cut(rubric, " "); verb {
+	case "reply":
+		return modeltest.Text(rest)
+	case "status":
+		status, _ := strconv.Atoi(rest)
+		return modeltest.Reply{Status: status, Body: `{"error":{"message":"` + request.Header.Get("Authorization") + `"}}`}
+	case "slow":
+		time.Sleep(3 * time.Second)
+	}
+	return modeltest.Text(`{"pass": true, "score": 1, "rationale": "` + request.Header.Get("Authorization") + `"}`)
+}
+
+// calls MODEL COUNT [PATH WANT...] checks the requests for a model, and values in the last one.
+func calls(ts *testscript.TestScript, _ bool, args []string) {
+	server, _ := servers.Load(ts)
+	requests := slices.DeleteFunc(server.(*modeltest.Server).Requests(), func(r modeltest.Request) bool { return r.Body.Get("model").Str != args[0] })
+	if strconv.Itoa(len(requests)) != args[1] {
+		ts.Fatalf("%d requests for %s, want %s", len(requests), args[0], args[1])
+	}
+	if len(args) > 2 {
+		compare(ts, requests[len(requests)-1].Body.Raw, args[2:])
+	}
+}
+
+// mcp starts a streamable HTTP server at $MCP/mcp, which $MCP/moved redirects to.
+func serveMCP(ts *testscript.TestScript, _ bool, _ []string) {
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", mcptest.Handler())
+	mux.Handle("/moved", http.RedirectHandler("/mcp", http.StatusTemporaryRedirect))
+	server := httptest.NewServer(mux)
+	ts.Defer(server.Close)
+	ts.Setenv("MCP", server.URL)
+}
+
+// lines FILE COUNT counts the lines of a file.
+func countLines(ts *testscript.TestScript, _ bool, args []string) {
+	if count := strings.Count(ts.ReadFile(args[0]), "\n"); strconv.Itoa(count) != args[1] {
+		ts.Fatalf("%s has %d lines, want %s", args[0], count, args[1])
+	}
+}
+
+// expand FILE... replaces @NAME@ with the value of that variable.
 func expand(ts *testscript.TestScript, _ bool, files []string) {
 	for _, file := range files {
-		text := strings.ReplaceAll(ts.ReadFile(file), "@MODEL@", ts.Getenv("MODEL"))
+		text := regexp.MustCompile(`@[A-Z_]+@`).ReplaceAllStringFunc(ts.ReadFile(file), func(name string) string { return ts.Getenv(strings.Trim(name, "@")) })
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
 	}
 }

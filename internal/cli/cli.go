@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -55,9 +56,10 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		Name:      "kontext-eval",
 		Usage:     "run declarative eval suites against AI agents",
 		UsageText: "kontext-eval COMMAND [options] [arguments]\nkontext-eval --suite FILE [options]   (run, always on Kubernetes)",
-		Description: "Exit codes: 0 passed; 1 a grade or assertion failed; 2 bad usage, suite or configuration;\n" +
+		Description: "Exit codes: 0 passed; 1 a grade, assertion or gate failed; 2 bad usage, suite or configuration;\n" +
 			"3 nothing failed, but something could not be measured; 130 interrupted.",
-		Commands:  []*cli.Command{runCommand(), validateCommand(), planCommand(), cleanCommand(), acceptanceCommand(), bareCommand()},
+		Commands: []*cli.Command{runCommand(), validateCommand(), planCommand(), gradeCommand(), compareCommand(), schemaCommand(),
+			cleanCommand(), acceptanceCommand(), bareCommand()},
 		Action:    unknownCommand,
 		Writer:    stdout,
 		ErrWriter: stderr,
@@ -151,6 +153,16 @@ func notBlank(c *cli.Context, names ...string) error {
 	for _, name := range names {
 		if c.IsSet(name) && textx.Blank(c.String(name)) {
 			return fmt.Errorf("--%s cannot be blank", name)
+		}
+	}
+	return nil
+}
+
+// positive refuses a number that would otherwise be taken for no limit.
+func positive(c *cli.Context, names ...string) error {
+	for _, name := range names {
+		if value := c.Float64(name); c.IsSet(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
+			return fmt.Errorf("--%s must be more than 0", name)
 		}
 	}
 	return nil

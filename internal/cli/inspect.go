@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
-	"strings"
-	"text/tabwriter"
+	"io"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/console"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
@@ -71,23 +72,40 @@ func plan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = textx.Printable(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	row("CASE", "RUNTIME", "PROVIDER", "MODEL", "COLLECTS")
+	out := bufio.NewWriter(c.App.Writer)
+	rows := [][]string{{"CASE", "RUNTIME", "PROVIDER", "MODEL", "COLLECTS"}}
 	for trial, err := range suite.Trials() {
 		if err != nil {
 			return err
 		}
-		needs := trial.Needs | records.NeedPhase | records.NeedDuration
-		row(trial.CaseID, runtimeName(trial.Spec.Runtime), trial.Spec.ProviderName(), trial.Spec.Model, needs.String())
+		collects := (trial.Needs | records.NeedPhase | records.NeedDuration).String()
+		if trial.Rubric != "" || c.IsSet("judge-command") {
+			collects += "; the answer goes to a judge"
+		}
+		rows = append(rows, []string{trial.Identity().String(), runtimeName(trial.Spec.Runtime), trial.Spec.ProviderName(), trial.Spec.Model, collects})
+		if len(rows) == planPageRows {
+			console.Table(out, rows)
+			rows = rows[:0]
+		}
 	}
-	row(fmt.Sprintf("Suite %s: %s", suite.Name, size(suite)))
-	return table.Flush()
+	console.Table(out, append(rows, []string{fmt.Sprintf("Suite %s: %s", suite.Name, size(suite))}))
+	return out.Flush()
+}
+
+// planPageRows is how many rows are aligned with each other, and so held at once.
+const planPageRows = 5000
+
+func schemaCommand() *cli.Command {
+	return &cli.Command{
+		Name: "schema", Usage: "print the JSON Schema of suites, for editors",
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return errors.New("kontext-eval schema takes no arguments; redirect its output to a file")
+			}
+			_, err := io.WriteString(c.App.Writer, suites.Schema)
+			return err
+		},
+	}
 }
 
 func runtimeName(runtime api.Runtime) string {

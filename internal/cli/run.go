@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -48,16 +50,27 @@ func bareCommand() *cli.Command {
 const bareName = "on-kubernetes"
 
 func runFlags() []cli.Flag {
-	return slices.Concat(suiteFlags(), clusterFlags(), []cli.Flag{
+	return slices.Concat(suiteFlags(), clusterFlags(), gradingFlags(), []cli.Flag{
 		&cli.BoolFlag{Name: "keep-runs", DisableDefaultText: true, Usage: "leave the AgentRuns and their Pods on the cluster"},
-		&cli.IntFlag{Name: "concurrency", Usage: "run at most `N` trials at once", DefaultText: "what suits the target"},
-		&cli.StringFlag{Name: "records", Usage: "write one JSON line a trial to `FILE`", DefaultText: runner.DefaultFolder + "/SUITE.jsonl"},
-		&cli.StringFlag{Name: "summary", Usage: "write the summary to `FILE`", DefaultText: runner.DefaultFolder + "/SUITE.summary.json"},
-		&cli.StringFlag{Name: "judge-command", Usage: "ask shell command `CMD` about each trial whose grades pass"},
-		&cli.StringSliceFlag{Name: "judge-env", Usage: "pass variable `NAME` to the judge command"},
-		&cli.DurationFlag{Name: "judge-timeout", Value: judge.DefaultTimeout, Usage: "give one judgement at most `DURATION`"},
+		&cli.BoolFlag{Name: "resume", DisableDefaultText: true, Usage: "keep the finished trials in the records, and run the others"},
+		&cli.StringFlag{Name: "revision", Usage: "`TEXT` names the state of the agent's code", DefaultText: "that of the git checkout"},
 		&cli.BoolFlag{Name: "show-logs", DisableDefaultText: true, Usage: "print the masked end of the log of each trial that does not pass"},
 	})
+}
+
+// gradingFlags are those that run and grade share, beside selectionFlags.
+func gradingFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.IntFlag{Name: "concurrency", Usage: "work on at most `N` trials at once", DefaultText: "what suits the target"},
+		&cli.Float64Flag{Name: "rate", Usage: "make at most `N` requests a minute", DefaultText: "no limit"},
+		&cli.Int64Flag{Name: "max-tokens", Usage: "start nothing new once `N` tokens are spent", DefaultText: "no cap"},
+		&cli.Float64Flag{Name: "max-dollars", Usage: "start nothing new once `N` dollars are spent", DefaultText: "no cap"},
+		&cli.StringFlag{Name: "baseline", Usage: "tolerate the failures in the records of `FILE`, and fail on a regression"},
+		&cli.StringFlag{Name: "records", Usage: "write one JSON line a trial to `FILE`", DefaultText: "in " + runner.DefaultFolder},
+		&cli.StringFlag{Name: "summary", Usage: "write the summary to `FILE`", DefaultText: "in " + runner.DefaultFolder},
+		&cli.StringSliceFlag{Name: "judge-env", Usage: "pass variable `NAME` to the judge command"},
+		&cli.DurationFlag{Name: "judge-timeout", Value: judge.DefaultTimeout, Usage: "give the judge command at most `DURATION`"},
+	}
 }
 
 func run(c *cli.Context, path string) error {
@@ -68,15 +81,42 @@ func run(c *cli.Context, path string) error {
 	if config.Suite, config.Target, err = loadSuite(c, path); err != nil {
 		return err
 	}
+	return execute(c, config, runner.Run)
+}
+
+func gradeCommand() *cli.Command {
+	return &cli.Command{
+		Name: "grade", Usage: "apply a suite's checks to saved records, or merge shards, and call no agent", ArgsUsage: "SUITE RECORDS...",
+		Flags: slices.Concat(selectionFlags(), gradingFlags()),
+		Action: func(c *cli.Context) error {
+			if c.NArg() < 2 {
+				return errors.New("kontext-eval grade takes a suite and files of records, as in: kontext-eval grade suite.yaml eval-results/suite.jsonl")
+			}
+			config, err := runConfig(c)
+			if err != nil {
+				return err
+			}
+			if config.Suite, err = readSuite(c, c.Args().First()); err != nil {
+				return err
+			}
+			return execute(c, config, func(ctx context.Context, config runner.Config) (*runner.Outcome, error) {
+				return runner.Grade(ctx, config, c.Args().Tail()...)
+			})
+		},
+	}
+}
+
+// execute shows a run as it goes, and turns its outcome into an exit code.
+func execute(c *cli.Context, config runner.Config, start func(context.Context, runner.Config) (*runner.Outcome, error)) error {
 	progress := console.New(c.App.Writer)
 	config.Observer = progress
-	summary, err := runner.Run(c.Context, config)
+	outcome, err := start(c.Context, config)
 	if err != nil {
 		return err
 	}
-	progress.End(summary)
-	switch verdict := summary.Verdict(); {
-	case summary.Interrupted:
+	progress.End(outcome)
+	switch verdict := outcome.Verdict(); {
+	case outcome.Interrupted:
 		return exitInterrupted
 	case verdict == records.Failed:
 		return exitFailed
@@ -89,14 +129,16 @@ func run(c *cli.Context, path string) error {
 // runConfig reads the flags that do not depend on the suite.
 func runConfig(c *cli.Context) (runner.Config, error) {
 	config := runner.Config{
-		Concurrency: c.Int("concurrency"), KeepLogs: c.Bool("show-logs"),
+		Concurrency: c.Int("concurrency"), RequestsPerMinute: c.Float64("rate"), KeepLogs: c.Bool("show-logs"),
+		MaxTokens: c.Int64("max-tokens"), MaxDollars: c.Float64("max-dollars"),
 		RecordsPath: c.String("records"), SummaryPath: c.String("summary"),
+		Resume: c.Bool("resume"), Baseline: c.String("baseline"), Revision: c.String("revision"),
 	}
-	switch err := notBlank(c, "records", "summary", "judge-command"); {
+	err := cmp.Or(notBlank(c, "records", "summary", "judge-command", "baseline", "revision"),
+		positive(c, "concurrency", "rate", "max-tokens", "max-dollars"))
+	switch {
 	case err != nil:
 		return config, err
-	case c.IsSet("concurrency") && config.Concurrency < 1:
-		return config, errors.New("--concurrency must be at least 1")
 	case c.Duration("judge-timeout") <= 0:
 		return config, errors.New("--judge-timeout must be positive")
 	case c.IsSet("judge-env") && !c.IsSet("judge-command"):

@@ -11,24 +11,49 @@ import (
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
 )
 
-// suiteFlags decide which trials there are and where they run.
-func suiteFlags() []cli.Flag {
+// selectionFlags decide which trials there are, and whether their rubrics have a judge.
+func selectionFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "target", Usage: "where to run: `TYPE` is one of " + strings.Join(suites.TargetTypes(), ", "), DefaultText: "the suite's, or local"},
 		&cli.StringSliceFlag{Name: "case", KeepSpace: true, Usage: "take only the cases whose ids match `GLOB`"},
+		&cli.StringSliceFlag{Name: "variant", KeepSpace: true, Usage: "take only variant `NAME`"},
+		&cli.IntFlag{Name: "repeats", Usage: "give each case `N` trials in each variant", DefaultText: "the suite's, or 1"},
+		&cli.StringFlag{Name: "judge-command", Usage: "ask shell command `CMD` about each trial whose grades pass"},
+	}
+}
+
+// suiteFlags also decide where the trials run.
+func suiteFlags() []cli.Flag {
+	return append(selectionFlags(),
+		&cli.StringFlag{Name: "shard", Usage: "take only part `I/N` of the cases, and leave assertions and gates to grade"},
+		&cli.StringFlag{Name: "target", Usage: "where to run: `TYPE` is one of " + strings.Join(suites.TargetTypes(), ", "), DefaultText: "the suite's, or local"},
 		&cli.StringSliceFlag{Name: "fixtures", KeepSpace: true, Usage: "add the manifests in `FILE` to the suite's fixtures"},
 		&cli.BoolFlag{Name: "host-commands", DisableDefaultText: true, Usage: "let the shell tool, and commands written for an image, run on this machine"},
 		&cli.StringFlag{Name: "namespace", Usage: "run in namespace `NAME`, whatever the suite says"},
 		&cli.StringFlag{Name: "runtime-image", EnvVars: []string{"KONTEXT_EVAL_RUNTIME_IMAGE"}, Usage: "replace every case's image with `IMAGE`"},
+	)
+}
+
+// readSuite is suites.Load with the options that the flags give.
+func readSuite(c *cli.Context, path string) (*suites.Suite, error) {
+	options := suites.Options{
+		Namespace: c.String("namespace"), RuntimeImage: c.String("runtime-image"),
+		Cases: c.StringSlice("case"), Variants: c.StringSlice("variant"), Repeats: c.Int("repeats"),
+		MeasureUsage: c.IsSet("max-tokens") || c.IsSet("max-dollars"), HasJudge: c.IsSet("judge-command"),
 	}
+	err := positive(c, "repeats")
+	if err == nil && c.IsSet("shard") {
+		options.Shard, err = suites.ParseShard(c.String("shard"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return suites.Load(path, options)
 }
 
 // loadSuite returns a suite and the target that it and the flags select. Its
 // error holds the mistakes of the suite file and of the fixtures together.
 func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, error) {
-	suite, loadErr := suites.Load(path, suites.Options{
-		Namespace: c.String("namespace"), RuntimeImage: c.String("runtime-image"), Cases: c.StringSlice("case"),
-	})
+	suite, loadErr := readSuite(c, path)
 	if suite == nil {
 		return nil, nil, loadErr
 	}
@@ -53,7 +78,7 @@ func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, erro
 // meantForTarget reports whether anything ties the suite to the selected target.
 // One that was written for a cluster says nothing of where it runs.
 func meantForTarget(c *cli.Context, suite *suites.Suite) bool {
-	return c.IsSet("target") || c.IsSet("host-commands") || suite.NamesTarget || len(suite.Fixtures) > 0 || suite.HasScript()
+	return c.IsSet("target") || c.IsSet("host-commands") || !suite.MayBeForCluster()
 }
 
 func inspecting(c *cli.Context) bool { return c.Command.Name == "validate" || c.Command.Name == "plan" }

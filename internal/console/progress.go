@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kontext-eval/kontext-eval/internal/compare"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/runner"
@@ -15,7 +16,8 @@ import (
 const (
 	// maxListed is the most trials that get a line for passing, and the most
 	// that are shown for not passing.
-	maxListed = 200
+	maxListed   = 200
+	maxExpected = 10
 
 	liveInterval  = 100 * time.Millisecond
 	plainInterval = 15 * time.Second
@@ -26,11 +28,12 @@ type Progress struct {
 	ticking sync.WaitGroup
 	ended   chan struct{}
 
-	mu      sync.Mutex
-	screen  *screen
-	plan    runner.Plan
-	started time.Time
-	counts  counts
+	mu       sync.Mutex
+	screen   *screen
+	plan     runner.Plan
+	started  time.Time
+	counts   counts
+	unpassed int
 }
 
 // counts is indexed by verdict.
@@ -81,7 +84,7 @@ func (p *Progress) showProgress() {
 		p.screen.linef("%s", text)
 		return
 	}
-	p.screen.showStatus(fmt.Sprintf("[%-*s] %s", barWidth, strings.Repeat("=", barWidth*done/total), text))
+	p.screen.showStatus(fmt.Sprintf("[%-*s] %s", barWidth, strings.Repeat("=", barWidth*done/max(total, 1)), text))
 }
 
 // Finished implements runner.Observer.
@@ -89,41 +92,53 @@ func (p *Progress) Finished(result runner.Result) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	verdict := result.Record.Verdict()
-	p.counts[verdict]++
-	switch unpassed := p.counts.total() - p.counts[records.Passed]; {
-	case verdict == records.Passed && p.plan.Suite.Len() > maxListed:
-	case verdict == records.Passed || unpassed <= maxListed:
+	if !result.Record.Confirmation {
+		p.counts[verdict]++
+	}
+	if verdict != records.Passed {
+		p.unpassed++
+	}
+	switch {
+	case verdict == records.Passed && (p.plan.Suite.Len() > maxListed || result.Resumed):
+	case verdict == records.Passed || p.unpassed <= p.maxUnpassed():
 		p.screen.trial(result, p.plan.Suite.Path)
-	case unpassed == maxListed+1:
-		p.screen.linef("More than %d trials did not pass; the rest are in %s", maxListed, p.plan.RecordsPath)
+	case p.unpassed == p.maxUnpassed()+1:
+		p.screen.linef("More than %d trials did not pass; the rest are in %s", p.maxUnpassed(), p.plan.RecordsPath)
 	}
 }
 
-// End prints the assertions and the last line.
-func (p *Progress) End(summary *records.Summary) {
+// maxUnpassed is lower where a gate says that failures are expected.
+func (p *Progress) maxUnpassed() int {
+	if p.plan.Suite.Gate != nil {
+		return maxExpected
+	}
+	return maxListed
+}
+
+// End prints the comparisons, the assertions, the gates and the last line.
+func (p *Progress) End(outcome *runner.Outcome) {
 	close(p.ended)
 	p.ticking.Wait()
-	for _, assertion := range summary.Assertions {
-		p.screen.line(label(assertion.Verdict()), span{plain, "assertion " + assertion.Type + ": " + assertion.Message})
+	for _, report := range []*compare.Report{outcome.Variants, outcome.Baseline} {
+		if report != nil {
+			p.screen.line()
+			p.screen.comparison(report)
+			p.screen.line()
+		}
 	}
-	for line := range strings.Lines(summary.Error) {
-		p.screen.line(label(records.Errored), span{plain, strings.TrimSpace(line)})
+	for _, assertion := range outcome.Assertions {
+		p.screen.line(label(assertion.Verdict()), span{plain, "assertion " + assertion.Label() + ": " + assertion.Message})
 	}
-
-	tally := p.counts.String()
-	if missing := summary.ExpectedTotal - summary.Total; missing > 0 {
-		tally += fmt.Sprintf(", %d not run", missing)
+	for _, gate := range outcome.Gates {
+		p.screen.line(label(gate.Verdict()), span{plain, "gate " + gate.Type + ": " + gate.Message})
 	}
-	if all := len(summary.Assertions); all > 0 {
-		tally += fmt.Sprintf("; %d of %s passed", all-summary.AssertionFailures, textx.Count(all, "assertion"))
+	for line := range strings.Lines(outcome.Error) {
+		p.screen.line(label(records.Errored), span{plain, strings.TrimRight(line, "\n")})
 	}
-	if summary.SkippedAssertions > 0 {
-		tally += fmt.Sprintf("; %s skipped", textx.Count(summary.SkippedAssertions, "assertion"))
-	}
-	verdict := label(summary.Verdict())
-	if summary.Interrupted {
+	verdict := label(outcome.Verdict())
+	if outcome.Interrupted {
 		verdict = span{yellow, "INTERRUPTED "}
 	}
 	p.screen.line(verdict, span{plain, fmt.Sprintf("%s in %v; records %s, summary %s",
-		tally, rounded(time.Since(p.started)), p.plan.RecordsPath, p.plan.SummaryPath)})
+		outcome.Tally(), textx.Duration(time.Since(p.started)), p.plan.RecordsPath, p.plan.SummaryPath)})
 }

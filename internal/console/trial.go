@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/kontext-eval/kontext-eval/internal/compare"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/runner"
 )
@@ -23,25 +23,27 @@ func label(verdict records.Verdict) span {
 	}
 }
 
-func rounded(d time.Duration) time.Duration {
-	if d < time.Second {
-		return d.Round(time.Millisecond)
-	}
-	return d.Round(100 * time.Millisecond)
-}
-
 // trial prints a result's line, and why it did not pass.
 func (s *screen) trial(result runner.Result, suitePath string) {
 	record := result.Record
-	note := fmt.Sprintf("  %v", rounded(time.Duration(record.DurationMillis)*time.Millisecond))
+	note := "  " + compare.Millis(&record.DurationMillis)
+	if record.Confirmation {
+		note += "  confirming rerun"
+	}
+	if result.Resumed {
+		note += "  from the earlier run"
+	}
 	if !record.Pass {
 		note += fmt.Sprintf("  %s:%d", suitePath, result.Trial.Line)
+		if result.Trial.Dataset != "" {
+			note += fmt.Sprintf(", %s row %d", result.Trial.Dataset, result.Trial.Row)
+		}
 	}
-	s.line(label(record.Verdict()), span{plain, record.CaseID}, span{faint, note})
+	s.line(label(record.Verdict()), span{plain, record.Identity().String()}, span{faint, note})
 	if record.Pass {
 		return
 	}
-	if record.InfrastructureError { // the grades would only repeat it
+	if record.InfrastructureError && len(record.CollectionErrors) > 0 { // the grades would only repeat it
 		s.detail("error", record.CollectionErrors[len(record.CollectionErrors)-1])
 	} else {
 		s.grades(record)
@@ -59,7 +61,7 @@ func (s *screen) grades(record *records.Record) {
 		if grade.Pass {
 			continue
 		}
-		s.line(span{plain, indent + strings.TrimSuffix(grade.Type+": "+grade.Message, ": ")})
+		s.line(span{plain, indent + strings.TrimSuffix(grade.Label()+": "+grade.Message, ": ")})
 		s.detail("  expected", string(grade.Expected))
 		s.detail("  observed", string(grade.Observed))
 	}

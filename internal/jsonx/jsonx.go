@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2/maybe"
 )
 
@@ -55,15 +56,18 @@ func Canonical(data json.RawMessage) (json.RawMessage, error) {
 	return Must(v), nil
 }
 
-// WriteFile replaces the file at path with v, indented, in one step.
-func WriteFile[T any](path string, v T) error {
+// Indented is Must for people to read, with a final newline.
+func Indented[T any](v T) []byte {
 	var indented bytes.Buffer
-	line, err := Line(v)
-	if err == nil {
-		err = json.Indent(&indented, line, "", "  ")
-	}
-	if err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, indented.Bytes(), 0o644)
+	_ = json.Indent(&indented, Must(v), "", "  ") // which is valid
+	return append(indented.Bytes(), '\n')
+}
+
+// WriteFile replaces the file at path with v, indented, in one step.
+func WriteFile[T any](path string, v T) error { return maybe.WriteFile(path, Indented(v), 0o644) }
+
+// Valid reports whether text is one JSON value. Unlike gjson's check, it cannot
+// be made to overflow the stack.
+func Valid[T ~string | ~[]byte](text T) bool {
+	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

@@ -53,6 +53,7 @@ type commandInput struct {
 	CaseID        string                `json:"caseId"`
 	Description   string                `json:"description,omitempty"`
 	Goal          string                `json:"goal"`
+	Rubric        string                `json:"rubric,omitempty"`
 	TerminalPhase api.Phase             `json:"terminalPhase,omitempty"`
 	StatusResult  *string               `json:"statusResult,omitempty"`
 	StatusOutput  *api.Output           `json:"statusOutput,omitempty"`
@@ -61,9 +62,12 @@ type commandInput struct {
 	Grades        []records.Grade       `json:"deterministicGrades"`
 }
 
+// String implements runner.Judge.
+func (c *Command) String() string { return c.script }
+
 // Judge implements runner.Judge.
-func (c *Command) Judge(ctx context.Context, goal string, record *records.Record) (records.Judgement, error) {
-	input, err := encodeInput(goal, record)
+func (c *Command) Judge(ctx context.Context, goal, rubric string, record *records.Record) (records.Judgement, error) {
+	input, err := encodeInput(goal, rubric, record)
 	if err != nil {
 		return records.Judgement{}, err
 	}
@@ -94,9 +98,9 @@ func (c *Command) Judge(ctx context.Context, goal string, record *records.Record
 
 const exitNotFound = 127
 
-func encodeInput(goal string, record *records.Record) ([]byte, error) {
+func encodeInput(goal, rubric string, record *records.Record) ([]byte, error) {
 	input := commandInput{
-		record.Suite, record.CaseID, record.Description, goal, record.TerminalPhase,
+		record.Suite, record.CaseID, record.Description, goal, rubric, record.TerminalPhase,
 		record.StatusResult, record.StatusOutput, record.Envelope, record.Events.Counts, record.Grades,
 	}
 	encoded, err := jsonx.Line(input)

@@ -1,4 +1,4 @@
-// Package judge asks a command for a second opinion on a trial whose
+// Package judge asks a model or a command for a second opinion on a trial whose
 // deterministic grades have passed.
 package judge
 
@@ -8,17 +8,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/records"
 )
 
-// DefaultTimeout is how long one judgement may take.
+// DefaultTimeout is how long a command may take for one judgement.
 const DefaultTimeout = 30 * time.Second
 
 // parseVerdict accepts exactly one object with each of its three keys once. Its
 // errors quote nothing of the reply.
 func parseVerdict(reply []byte) (records.Judgement, error) {
 	verdict := gjson.ParseBytes(reply)
-	if !gjson.ValidBytes(reply) || !verdict.IsObject() {
+	if !jsonx.Valid(reply) || !verdict.IsObject() {
 		return records.Judgement{}, errors.New(`the judge's reply is not one JSON object {"pass", "score", "rationale"}`)
 	}
 	keys := 0

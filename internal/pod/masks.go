@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
@@ -24,26 +23,30 @@ func providerKeys(env map[string]string) []string {
 	return append(names, env[api.EnvAPIKeyEnv])
 }
 
-// ownKeys adds the variables that look like keys, which the shell tool could dig up.
-func ownKeys(env map[string]string) []string {
+// ownKeys adds the variables that look like keys, which the shell tool could dig up,
+// and the secret ones among those that tools are given.
+func ownKeys(env map[string]string, given []string) []string {
 	names := providerKeys(env)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if secrets.LooksLikeKey(name, env[name]) {
+		if secrets.LooksLikeKey(name, env[name]) || slices.Contains(given, name) && secrets.IsCredential(name, env[name]) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-func newMasks(env map[string]string, names []string) masks {
+func newMasks(env map[string]string, names []string, values ...string) masks {
 	var list []secrets.Secret
 	add := func(name, value string) {
-		if value = strings.TrimSpace(value); value != "" {
+		if value = secrets.Token(value); value != "" {
 			list = append(list, secrets.Secret{Text: value, Mask: api.RuntimeMaskPrefix + name + "]"})
 		}
 	}
 	for _, name := range names {
 		add(name, env[name])
+	}
+	for _, value := range values {
+		add("mcp", value)
 	}
 	token, _ := os.ReadFile(filepath.Join(tokenFolder, "token"))
 	add("service-account", string(token))
@@ -79,7 +82,7 @@ func (l maskedLog) Write(line []byte) (int, error) {
 		return l.out.Write(line)
 	}
 	for key, value := range data {
-		if bytes.HasPrefix(value, []byte(`"`)) {
+		if bytes.HasPrefix(value, []byte(`"`)) || key == "arguments" {
 			data[key] = l.masks.MaskJSON(value)
 		}
 	}

@@ -22,12 +22,14 @@ import (
 // Run runs the built-in runtime on this process's variables, and returns its exit code.
 func Run(ctx context.Context, stdout, stderr io.Writer) int {
 	env := environment()
-	masks := newMasks(env, ownKeys(env))
-	end := builtin.Run(ctx, builtin.Host{
+	host := builtin.Host{
 		Env: env, Client: providers.NewClient(), Cluster: serviceAccount(tokenFolder, env), Home: os.TempDir(),
-		Knowledge: knowledge(cmp.Or(env[api.EnvKnowledgePath], api.KnowledgePath)),
-		Log:       maskedLog{masks, stdout},
-	})
+		Knowledge: knowledge(cmp.Or(env[api.EnvKnowledgePath], api.KnowledgePath)), ReadFile: os.ReadFile,
+	}
+	servers, _ := host.MCPConfig() // the run reports a mistake
+	masks := newMasks(env, ownKeys(env, servers.Variables()), servers.Secrets()...)
+	host.Log = maskedLog{masks, stdout}
+	end := builtin.Run(ctx, host)
 	message := masks.envelope(end.Envelope).Fit()
 	fmt.Fprintf(stdout, "%s %s\n", api.EnvelopePrefix, message)
 	if !writeTermination(env, message, stderr) {

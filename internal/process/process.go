@@ -28,6 +28,9 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Signals are passed on to the program.
 	Signals <-chan os.Signal
+	// Exited, if set, is called once the program has ended, and must end a read
+	// of Stdin that could block.
+	Exited func()
 }
 
 // Exit is how a program ended.
@@ -57,6 +60,9 @@ func Run(ctx context.Context, command Command) (Exit, error) {
 	}
 	streams, err := connect(cmd, command)
 	defer streams.close()
+	if command.Exited != nil {
+		defer command.Exited()
+	}
 	if err == nil {
 		err = cmd.Start()
 	}

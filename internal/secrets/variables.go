@@ -10,7 +10,7 @@ import (
 const minAnonymousBytes = 8
 
 var (
-	credentialName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|PWD|CRED(ENTIAL)?S?|AUTH|(^|_)PIN)($|[_0-9])`)
+	credentialName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|PWD|CRED(ENTIAL)?S?|AUTH(ORIZATION)?|COOKIE|(^|_)PIN)($|[_0-9])`)
 	settingName    = regexp.MustCompile(`^(LANG|LC_[A-Z]+|TZ|CONDA_PREFIX)$|(PATH|HOME|DIR|(^|_)(ENV|REGION|MODEL|MODE|LEVEL|VERSION))$`)
 )
 
@@ -24,4 +24,12 @@ func IsCredential(name, value string) bool {
 // both its name and its length must suggest a secret.
 func LooksLikeKey(name, value string) bool {
 	return len(value) >= minAnonymousBytes && credentialName.MatchString(name) && !strings.HasPrefix(name, "KONTEXT_")
+}
+
+var scheme = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
+
+// Token returns a credential without the space and the scheme around it, such as
+// "Bearer ", which whoever echoes it may leave out.
+func Token(credential string) string {
+	return scheme.ReplaceAllString(strings.TrimSpace(credential), "")
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/kontext-eval/kontext-eval/internal/expected"
 	"github.com/kontext-eval/kontext-eval/internal/suggest"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 )
@@ -28,6 +29,7 @@ func (n Node) Decode(pointer any) bool {
 
 var (
 	nodeType            = reflect.TypeFor[Node]()
+	valueType           = reflect.TypeFor[expected.Value]()
 	textUnmarshalerType = reflect.TypeFor[encoding.TextUnmarshaler]()
 )
 
@@ -39,6 +41,10 @@ func (n Node) decode(out reflect.Value, rules *Field) {
 		out.Set(reflect.ValueOf(n))
 		return
 	}
+	if out.Type() == valueType {
+		out.Set(reflect.ValueOf(n.value(rules)))
+		return
+	}
 	switch out.Kind() {
 	case reflect.Pointer:
 		if out.IsNil() {
@@ -47,11 +53,11 @@ func (n Node) decode(out reflect.Value, rules *Field) {
 		n.decode(out.Elem(), rules)
 	case reflect.Struct:
 		if n.IsMapping() {
-			n.decodeStruct(out)
+			n.decodeStruct(out, rules)
 		}
 	case reflect.Map:
 		if n.IsMapping() {
-			n.decodeMap(out)
+			n.decodeMap(out, rules)
 		}
 	case reflect.Slice:
 		if n.expect(yaml.SequenceNode, "a list") {
@@ -62,7 +68,7 @@ func (n Node) decode(out reflect.Value, rules *Field) {
 	}
 }
 
-func (n Node) decodeStruct(out reflect.Value) {
+func (n Node) decodeStruct(out reflect.Value, rules *Field) {
 	fields := Fields(out.Type())
 	for key, value := range n.Entries() {
 		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == key.name })
@@ -76,7 +82,7 @@ func (n Node) decodeStruct(out reflect.Value) {
 		case i < 0:
 			n.file.mistakes++
 		case value.Exists() || fields[i].refusesNull:
-			value.decode(out.FieldByIndex(fields[i].index), &fields[i])
+			value.decode(out.FieldByIndex(fields[i].Index), fields[i].below(rules))
 		}
 	}
 	for _, field := range fields {
@@ -87,14 +93,14 @@ func (n Node) decodeStruct(out reflect.Value) {
 	}
 }
 
-func (n Node) decodeMap(out reflect.Value) {
+func (n Node) decodeMap(out reflect.Value, rules *Field) {
 	if out.IsNil() {
 		out.Set(reflect.MakeMap(out.Type()))
 	}
 	for key, value := range n.Entries() {
 		element := reflect.New(out.Type().Elem()).Elem()
 		if value.Exists() {
-			value.decode(element, &Field{})
+			value.decode(element, &Field{Fill: rules.Fill})
 		}
 		out.SetMapIndex(reflect.ValueOf(key.name), element)
 	}
@@ -120,7 +126,14 @@ func (n Node) decodeSlice(out reflect.Value, rules *Field) {
 }
 
 func (n Node) decodeScalar(out reflect.Value, rules *Field) {
-	text := n.yaml.Value
+	filled, known := n.fill(rules)
+	if !known {
+		return
+	}
+	text := filled.Text
+	if filled.Lone && out.Kind() != reflect.String {
+		text = strings.TrimSpace(text)
+	}
 	switch {
 	case out.Addr().Type().Implements(textUnmarshalerType):
 		if n.expect(yaml.ScalarNode, "a single value") {

@@ -20,9 +20,33 @@ type Field struct {
 	// Min and Max (`min:"0"`, `max:"1"`) bound a number.
 	Min, Max *float64
 
-	index []int
+	// Fill (`fill:"never"`) says how placeholders are filled in, below the key too.
+	Fill string
+	reflect.StructField
+
 	// refusesNull is set where reading "key:" as absent would drop a check.
 	refusesNull bool
+}
+
+// The ways to fill in placeholders other than as they are.
+const (
+	// FillNever is for code, where a value would not stay text.
+	FillNever = "never"
+	// FillRegex and FillPath quote values for a regular expression or a gjson path.
+	FillRegex = "regex"
+	FillPath  = "path"
+	// FillSchema is FillRegex for the patterns of a JSON Schema.
+	FillSchema = "schema"
+)
+
+// below returns the field's rules with what it inherits.
+func (f *Field) below(parent *Field) *Field {
+	if parent.Fill == "" || f.Fill != "" {
+		return f
+	}
+	inheriting := *f
+	inheriting.Fill = parent.Fill
+	return &inheriting
 }
 
 var fieldCache sync.Map // reflect.Type to []Field
@@ -39,17 +63,18 @@ func Fields(structType reflect.Type) []Field {
 			continue
 		}
 		parsed := Field{
-			Key:      key,
-			Required: field.Tag.Get("required") == "true",
-			Unique:   field.Tag.Get("unique") == "true",
-			Min:      numberTag(field.Tag.Get("min")),
-			Max:      numberTag(field.Tag.Get("max")),
-			index:    field.Index,
+			Key:         key,
+			Required:    field.Tag.Get("required") == "true",
+			Unique:      field.Tag.Get("unique") == "true",
+			Min:         numberTag(field.Tag.Get("min")),
+			Max:         numberTag(field.Tag.Get("max")),
+			Fill:        field.Tag.Get("fill"),
+			StructField: field,
 		}
 		if choices := field.Tag.Get("enum"); choices != "" {
 			parsed.Enum = strings.Split(choices, ",")
 		}
-		optionalScalar := field.Type.Kind() == reflect.Pointer && field.Type.Elem().Kind() != reflect.Struct
+		optionalScalar := field.Type.Kind() == reflect.Pointer && (field.Type.Elem().Kind() != reflect.Struct || field.Type.Elem() == valueType)
 		parsed.refusesNull = parsed.Required || optionalScalar
 		fields = append(fields, parsed)
 	}

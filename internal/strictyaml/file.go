@@ -30,7 +30,7 @@ type File struct {
 	hideSource bool
 	concealed  []string
 	problems   []Problem
-	reported   map[Problem]bool
+	reported   map[Problem]*rows
 	explained  map[explanation]bool
 	mistakes   int
 }
@@ -55,7 +55,7 @@ func Open(path string) (*File, error) {
 
 // Parse parses data, which path names in messages.
 func Parse(path string, data []byte) *File {
-	file := &File{path: path, reported: map[Problem]bool{}, explained: map[explanation]bool{}}
+	file := &File{path: path, reported: map[Problem]*rows{}, explained: map[explanation]bool{}}
 	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	file.source = source
 	if err == nil {
@@ -134,15 +134,20 @@ func (f *File) Conceal(text string) { f.concealed = append(f.concealed, text) }
 // Errorf reports a mistake in the file as a whole.
 func (f *File) Errorf(format string, args ...any) { f.report(1, 1, fmt.Sprintf(format, args...)) }
 
-func (f *File) report(line, column int, message string) {
+// report returns nil for a mistake that will not be shown.
+func (f *File) report(line, column int, message string) *rows {
 	f.mistakes++
 	// A mistake under an anchor is met once for each alias.
 	problem := Problem{Path: f.path, Line: line, Column: column, Message: message}
-	if len(f.problems) <= maxProblems && !f.reported[problem] {
-		f.reported[problem] = true
+	if len(f.problems) <= maxProblems && f.reported[problem] == nil {
+		f.reported[problem] = &rows{}
 		f.problems = append(f.problems, problem)
 	}
+	return f.reported[problem]
 }
+
+// Mistakes counts every mistake so far, those that are not shown too.
+func (f *File) Mistakes() int { return f.mistakes }
 
 // Saturated reports whether further mistakes would no longer be shown.
 func (f *File) Saturated() bool { return len(f.problems) > maxProblems }

@@ -17,7 +17,12 @@ type Node struct {
 	yaml *yaml.Node
 	// name is the key that the value stands under, for messages.
 	name string
+	// filler, if set, rewrites the scalars below as they are decoded.
+	filler Filler
 }
+
+// at returns another value that is decoded as this one is.
+func (n Node) at(value *yaml.Node, name string) Node { return Node{n.file, value, name, n.filler} }
 
 // Exists reports whether the value is present and not null.
 func (n Node) Exists() bool { return n.yaml != nil && n.yaml.Tag != "!!null" }
@@ -35,7 +40,7 @@ func (n Node) Text() string {
 
 // Errorf reports a mistake at the value, which must be present.
 func (n Node) Errorf(format string, args ...any) {
-	n.file.report(n.yaml.Line, n.yaml.Column, fmt.Sprintf(format, args...))
+	n.report(fmt.Sprintf(format, args...))
 }
 
 // Fault reports a mistake at a dotted path below the value, unless decoding has
@@ -47,7 +52,7 @@ func (n Node) Fault(path, message string) {
 		n.file.mistakes++
 		return
 	}
-	n.file.report(at.yaml.Line, at.yaml.Column, message)
+	at.report(message)
 }
 
 // explanation is a value, or a key that a mapping lacks.
@@ -70,7 +75,7 @@ func (n Node) Entries() iter.Seq2[Node, Node] {
 		}
 		for i := 0; i < len(n.yaml.Content); i += 2 {
 			key, value := n.yaml.Content[i], n.yaml.Content[i+1]
-			if !yield(Node{n.file, key, key.Value}, Node{n.file, value, key.Value}) {
+			if !yield(n.at(key, key.Value), n.at(value, key.Value)) {
 				return
 			}
 		}
@@ -88,7 +93,7 @@ func (n Node) Items() iter.Seq[Node] {
 	}
 }
 
-func (n Node) item(i int) Node { return Node{n.file, n.yaml.Content[i], "an item of " + n.name} }
+func (n Node) item(i int) Node { return n.at(n.yaml.Content[i], "an item of "+n.name) }
 
 // Get returns the value under a mapping's key, or at a list's index.
 func (n Node) Get(step string) Node {
@@ -135,7 +140,7 @@ func (n Node) Without(drop func(key Node) bool) Node {
 			rest.Content = append(rest.Content, key.yaml, value.yaml)
 		}
 	}
-	return Node{n.file, &rest, n.name}
+	return n.at(&rest, n.name)
 }
 
 // With returns the mapping with another value under a key that it has.
@@ -147,11 +152,11 @@ func (n Node) With(key string, value Node) Node {
 			changed.Content[i+1] = value.yaml
 		}
 	}
-	return Node{n.file, &changed, n.name}
+	return n.at(&changed, n.name)
 }
 
 // Called returns the value under another name in messages.
-func (n Node) Called(name string) Node { return Node{n.file, n.yaml, name} }
+func (n Node) Called(name string) Node { return n.at(n.yaml, name) }
 
 // IsMapping reports whether the value is a mapping, and a mistake if it is not.
 func (n Node) IsMapping() bool { return n.expect(yaml.MappingNode, "a mapping of keys to values") }

@@ -36,6 +36,9 @@ func (f *File) Err() error {
 		return nil
 	}
 	problems := Problems(slices.Clone(f.problems))
+	for i, problem := range problems {
+		problems[i].Message = f.reported[problem].prefix() + problem.Message
+	}
 	slices.SortStableFunc(problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})

@@ -135,3 +135,9 @@ func (t *Target) Close() error {
 
 // quiet keeps client-go from logging the failures that are handled here.
 func quiet(ctx context.Context) context.Context { return klog.NewContext(ctx, klog.Logger{}) }
+
+// Surroundings implements targets.Surrounder.
+func (t *Target) Surroundings(request *targets.Request) targets.Surroundings {
+	set := t.config.Fixtures
+	return targets.Surroundings{Tools: set.Access(request.Namespace, request.Spec), Context: set.Knowledge(request.Namespace, request.Spec)}
+}

@@ -100,7 +100,7 @@ func (t *Target) isAbsent(ctx context.Context, kind, name string) bool {
 // manifest escapes what Kubernetes would otherwise expand on its way to the runtime.
 func (r *run) manifest() *v1alpha1.AgentRun {
 	spec := *r.Spec
-	spec.Goal, spec.Model, spec.Env = api.Escape(spec.Goal), api.Escape(spec.Model), slices.Clone(spec.Env)
+	spec.Goal, spec.Model, spec.Env = api.Escape(spec.Goal), api.Escape(spec.Model), slices.Concat(spec.Env, r.Variables())
 	for i, variable := range spec.Env {
 		if variable.Literal {
 			spec.Env[i].Value = new(api.Escape(*variable.Value))

@@ -2,7 +2,6 @@ package local
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -25,26 +24,39 @@ func usesHost(spec *api.AgentRunSpec) bool {
 	return !isBuiltin(spec) || slices.Contains(spec.Tools, tools.ShellName)
 }
 
-// isBuiltinImage matches the runtime's image under any registry, tag or digest.
-func isBuiltinImage(image string) bool {
-	name, _, _ := strings.Cut(image, "@")
-	name, _, _ = strings.Cut(path.Base(name), ":")
-	return name == "kontext-reference"
-}
-
 // Admit implements targets.Target.
 func (t *Target) Admit(request *targets.Request) api.Faults {
 	var faults api.Faults
 	t.admitRuntime(request.Spec, &faults)
 	t.admitFixtures(request, &faults)
 	t.noteKey(request.Spec)
+	if len(faults) > 0 || !isBuiltin(request.Spec) {
+		return faults
+	}
+	host := t.host(request, t.environment(request, "check"))
+	t.admitMCP(&host, &faults)
 	// A case that looks at the code may be about such a mistake.
-	if len(faults) == 0 && isBuiltin(request.Spec) && !request.Needs.Any(records.NeedErrorCode|records.NeedExitCode) {
-		if err := builtin.Check(t.environment(request, "check")); err != nil {
-			faults.Addf("", "%s", err.Message)
-		}
+	if err := host.Check(); err != nil && !request.Needs.Any(records.NeedErrorCode|records.NeedExitCode) {
+		faults.Addf("", "%s", err.Message)
 	}
 	return faults
+}
+
+func (t *Target) admitMCP(host *builtin.Host, faults *api.Faults) {
+	config, _ := host.MCPConfig()
+	for _, value := range config.Secrets() {
+		t.literalKeys[value] = true
+	}
+	for _, server := range config.Servers {
+		if server.Transport != api.MCPStdio {
+			continue
+		}
+		if !t.config.HostCommands {
+			faults.Addf("", "MCP server %q is a command that would run on this machine; to allow that, %s", server.Name, allowHostCommands)
+		} else if err := t.find(server.Command); err != nil && server.Env["PATH"]+server.EnvFrom["PATH"] == "" {
+			faults.Addf("", "MCP server %q: %v; a command runs in %s", server.Name, err, t.config.Workdir)
+		}
+	}
 }
 
 func (t *Target) admitRuntime(spec *api.AgentRunSpec, faults *api.Faults) {
@@ -58,7 +70,7 @@ func (t *Target) admitRuntime(spec *api.AgentRunSpec, faults *api.Faults) {
 		if !t.config.HostCommands {
 			faults.Addf("runtime.command", "this command was written for image %q; to run it on this machine, %s", runtime.Image, allowHostCommands)
 		}
-	case runtime.Image != "" && !isBuiltinImage(runtime.Image):
+	case runtime.Image != "" && !api.IsBuiltinImage(runtime.Image):
 		faults.Addf("runtime.image", "image %q cannot run locally; run the suite on a cluster, "+
 			"give a runtime.command that starts the agent here, or drop the image to use the built-in runtime", runtime.Image)
 	case len(runtime.Args) > 0:
@@ -77,7 +89,10 @@ func (t *Target) findProgram(spec *api.AgentRunSpec) error {
 	if spec.Runtime.Result != nil || spec.Variable("PATH") != nil {
 		return nil
 	}
-	program := spec.Runtime.Command[0]
+	return t.find(spec.Runtime.Command[0])
+}
+
+func (t *Target) find(program string) error {
 	err, known := t.programs[program]
 	if !known {
 		_, err = process.Find(program, t.config.Workdir, process.Inherit("PATH"))

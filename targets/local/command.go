@@ -79,7 +79,7 @@ func (r *run) prepareCommand() (process.Command, error) {
 	r.env[api.EnvTerminationPath] = filepath.Join(r.folder, "termination-log")
 	errs := []error{os.WriteFile(r.env[api.EnvTerminationPath], nil, 0o600)}
 	knowledge := filepath.Join(r.folder, "knowledge")
-	if files := r.knowledge(); files != nil {
+	if files := r.target.knowledge(r.Request); files != nil {
 		r.env[api.EnvKnowledgePath] = knowledge
 		errs = append(errs, os.Mkdir(knowledge, 0o700))
 		for name, text := range files {

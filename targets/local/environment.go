@@ -15,7 +15,7 @@ import (
 func (t *Target) environment(request *targets.Request, runName string) map[string]string {
 	spec := request.Spec
 	env := make(map[string]string, 16)
-	for _, variable := range spec.Environment(runName) {
+	for _, variable := range append(spec.Environment(runName), request.Variables()...) {
 		switch {
 		case variable.ValueFrom != nil:
 			if value, found := t.secretValue(request.Namespace, variable.ValueFrom.SecretKeyRef); found {

@@ -10,9 +10,11 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kontext-eval/kontext-eval/agent/providers"
+	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/targets"
@@ -39,6 +41,8 @@ type Target struct {
 	names   *targets.Namer
 	client  *providers.Client
 	scratch *scratch
+	scripts sync.Map // argument to what digests it
+	files   sync.Map // path to what reads it
 
 	// What Admit learned about all trials.
 	keyVariables map[string]bool  // of this process, named by apiKeyEnv
@@ -55,10 +59,14 @@ func New(config Config) *Target {
 		config.Fixtures = &fixtures.Set{}
 	}
 	names := targets.NewNamer()
-	return &Target{
+	t := &Target{
 		config: config, names: names, client: providers.NewClient(), scratch: &scratch{tag: "kontext-eval-" + names.Invocation},
 		keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: map[string]string{},
 	}
+	for _, name := range config.PassEnv {
+		t.passed[name] = os.Getenv(name)
+	}
+	return t
 }
 
 func (*Target) String() string { return "local" }
@@ -88,7 +96,6 @@ func (t *Target) Open(context.Context) error {
 		if !set {
 			errs = append(errs, fmt.Errorf("passEnv names %s, which is not set; it may be set to nothing", name))
 		}
-		t.passed[name] = value
 		if secrets.IsCredential(name, value) {
 			t.credentials = append(t.credentials, value)
 		}
@@ -125,7 +132,7 @@ func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Obs
 	r := &run{Request: request, Observation: seen, target: t, log: &runLog{Log: targets.NewLog(request)}}
 	r.env = t.environment(request, seen.Run.Name)
 	execute := r.builtin
-	if usesHost(request.Spec) {
+	if usesHost(request.Spec) || r.env[api.EnvMCPConfig] != "" || r.env[api.EnvMCPConfigFile] != "" {
 		var err error
 		if r.folder, err = t.scratch.folder(); err != nil {
 			seen.StartedAt, seen.CompletedAt = time.Now(), time.Now()

@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"cmp"
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/revision"
+	"github.com/kontext-eval/kontext-eval/records"
+	"github.com/kontext-eval/kontext-eval/suites"
+	"github.com/kontext-eval/kontext-eval/targets"
+)
+
+// fingerprinter digests what makes a trial. The suite's markers and keys are
+// masked first, so a fingerprint cannot be used to confirm a guess at them.
+type fingerprinter struct {
+	config  *Config
+	secrets *records.Redactor
+	markers string
+	// checkout is asked only for trials that run the user's code.
+	checkout func() string
+}
+
+func newFingerprinter(config *Config, ignored []string) (*fingerprinter, error) {
+	suite := config.Suite
+	f := &fingerprinter{config: config, checkout: sync.OnceValue(func() string { return revision.Of(suite.Target.Workdir, ignored) })}
+	var err error
+	if f.secrets, err = records.NewRedactor(suite.Markers, suite.Credentials); err != nil || len(suite.Markers) == 0 {
+		return f, err
+	}
+	// A change of markers has to show, so their digest is made slow and too short to single one out.
+	const iterations, size = 10_000, 3
+	stretched, err := pbkdf2.Key(sha256.New, strings.Join(suite.Markers, "\x00"), []byte(records.Version+suite.Name), iterations, size)
+	f.markers = hex.EncodeToString(stretched)
+	return f, err
+}
+
+// material is the input of one fingerprint.
+type material []byte
+
+func (m *material) add(texts ...string) {
+	for i, text := range texts {
+		if text != "" {
+			*m = append(binary.AppendUvarint(append(*m, byte(i)), uint64(len(text))), text...)
+		}
+	}
+}
+
+func (m material) digest() string {
+	if len(m) == 0 {
+		return ""
+	}
+	sum := sha256.Sum256(m)
+	return hex.EncodeToString(sum[:6])
+}
+
+func digest(texts ...string) string {
+	m := make(material, 0, 128)
+	m.add(texts...)
+	return m.digest()
+}
+
+func (f *fingerprinter) goal(trial *suites.Trial) string {
+	return digest(f.secrets.Text(trial.Spec.Goal))
+}
+
+// ofRun digests what is run.
+func (f *fingerprinter) ofRun(trial *suites.Trial) records.RunFingerprints {
+	spec, target := trial.Spec, targets.For(f.config.Target, trial.Variant)
+	var around targets.Surroundings
+	if surrounder, ok := target.(targets.Surrounder); ok {
+		around = surrounder.Surroundings(&trial.Request)
+	}
+	var model, tools, limits, context, runtime material
+	model.add(spec.ProviderName(), spec.Model)
+	tools.add(strings.Join(spec.Tools, ","), spec.ServiceAccountName, around.Tools)
+	limits.add(optional(spec.Budget))
+	context.add(optional(spec.KnowledgeConfigMapRef), optional(spec.AgentRef), around.Context)
+	if len(spec.Parameters) > 0 {
+		context.add(f.secrets.Text(optional(&spec.Parameters)))
+	}
+	runtime.add(target.String(), spec.Runtime.Image, optional(spec.Runtime.Result), optional(spec.Runtime.SecurityContext),
+		f.secrets.Text(strings.Join(spec.Runtime.Command, "\x00")), f.secrets.Text(strings.Join(spec.Runtime.Args, "\x00")))
+	for _, variable := range slices.SortedFunc(slices.Values(spec.Env), func(a, b api.EnvVar) int { return cmp.Compare(a.Name, b.Name) }) {
+		value, into := f.secrets.Text(*cmp.Or(variable.Value, new(""))), &context
+		switch name := variable.Name; {
+		case name == api.EnvToolArguments, name == api.EnvAPIKeyEnv:
+			continue
+		case name == api.EnvProviderBaseURL, name == api.EnvProviderEndpoint:
+			value, _, _ = strings.Cut(value, "?") // where some servers take their key
+			into = &model
+		case name == api.EnvTemperature, strings.HasPrefix(name, "KONTEXT_FAKE_"):
+			into = &model
+		case strings.HasPrefix(name, "KONTEXT_MAX_"):
+			into = &limits
+		case strings.HasPrefix(name, api.EnvMCPConfig):
+			into = &tools
+		}
+		into.add(variable.Name, value, optional(variable.ValueFrom))
+	}
+	code := f.config.Revision
+	if code == "" && !around.BuiltIn {
+		code = f.checkout()
+	}
+	return records.RunFingerprints{
+		Model: model.digest(), Goal: f.goal(trial), Tools: tools.digest(), Limits: limits.digest(),
+		Context: context.digest(), Runtime: runtime.digest(), Revision: digest(code, around.Program),
+	}
+}
+
+func optional[T any](value *T) string {
+	if value == nil {
+		return ""
+	}
+	return string(jsonx.Must(value))
+}
+
+// ofChecks digests how a run is judged.
+func (f *fingerprinter) ofChecks(trial *suites.Trial, run records.RunFingerprints) records.Fingerprints {
+	graders := make(material, 0, 512)
+	graders.add(trial.Declared.String())
+	for _, grader := range trial.Graders {
+		graders.add(grader.Type, grader.Name, f.secrets.Text(string(grader.Expectation())))
+	}
+	all := records.Fingerprints{RunFingerprints: run, Graders: graders.digest(), Markers: f.markers}
+	if judge := f.config.Suite.Judge; judge != nil && trial.Rubric != "" {
+		all.Rubric = digest(f.secrets.Text(trial.Rubric), judge.Model, strconv.FormatFloat(judge.Temperature, 'g', -1, 64))
+	}
+	if f.config.Judge != nil {
+		all.JudgeCommand = digest("judge", f.config.Judge.String(), f.secrets.Text(trial.Rubric))
+	}
+	return all
+}
+
+func (f *fingerprinter) of(trial *suites.Trial) records.Fingerprints {
+	return f.ofChecks(trial, f.ofRun(trial))
+}
