@@ -15,6 +15,7 @@ type Role string
 
 // The roles of a conversation.
 const (
+	RoleSystem    Role = "system"
 	RoleUser      Role = "user"
 	RoleAssistant Role = "assistant"
 	RoleTool      Role = "tool"
@@ -51,8 +52,10 @@ type ToolResult struct {
 
 // Error codes that any tool call can end with.
 const (
-	CodeUnknownTool      = "unknown_tool"
-	CodeToolDenied       = "tool_denied"
+	CodeUnknownTool = "unknown_tool"
+	CodeToolDenied  = "tool_denied"
+	// CodeToolUnavailable is for a tool whose server cannot be reached.
+	CodeToolUnavailable  = "mcp_unavailable"
 	CodeInvalidArguments = "invalid_tool_arguments"
 )
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"strings"
@@ -19,5 +20,6 @@ func ParseEndpoint(address string) (*url.URL, error) {
 	case strings.Contains(address, "#") || strings.ContainsFunc(address, unicode.IsSpace):
 		return nil, errors.New("must not hold a fragment or white space")
 	}
+	endpoint.Path = cmp.Or(endpoint.Path, "/") // which JoinPath needs
 	return endpoint, nil
 }

@@ -16,6 +16,9 @@ const (
 	// EnvelopePrefix starts a line of standard output that carries an envelope.
 	EnvelopePrefix = "KONTEXT_RESULT:"
 
+	// ExtensionToolOutage is in the envelope of a run that lost a tool's server.
+	ExtensionToolOutage = "kontext.dev/toolOutage"
+
 	// MediaTypeText is the media type of a plain answer.
 	MediaTypeText = "text/plain"
 	// MediaTypeTruncated stands in for an answer that did not fit.

@@ -1,6 +1,9 @@
 package api
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Codes with which the built-in runtime fails a run.
 const (
@@ -24,6 +27,7 @@ const (
 	CodeToolOutputLimit     = "tool_output_limit_exceeded"
 	CodeTokenLimit          = "token_limit_exceeded"
 	CodeMCPConnection       = "mcp_connection_failed"
+	CodeAgentFailed         = "agent_run_failed"
 	CodeCancelled           = "cancelled"
 )
 
@@ -41,6 +45,8 @@ type RunError struct {
 	Code      string `json:"code,omitempty"`
 	Message   string `json:"message"`
 	Retryable bool   `json:"retryable,omitempty"`
+	// HTTPStatus is that of a provider's refusal.
+	HTTPStatus int `json:"-"`
 }
 
 // Errorf returns a RunError that is not retryable.
@@ -53,10 +59,23 @@ func (e *RunError) Error() string { return e.Code + ": " + e.Message }
 // IsInfrastructure reports whether a run that failed with code never had the
 // model's answer, so that the failure says nothing about the agent.
 func IsInfrastructure(code string) bool {
-	switch code {
+	switch CanonicalCode(code) {
 	case CodeNetwork, CodeTimeout, CodeRateLimited, CodeAuthentication, CodeEndpointError,
 		CodeMissingCredentials, CodeInvalidEndpoint, CodeUnsupportedProvider, CodeInvalidConfig, CodeMCPConnection:
 		return true
 	}
 	return false
 }
+
+// agentKitCodes has the codes of AgentKit's servers, earlier and later, that have one here.
+var agentKitCodes = map[string]string{
+	"AuthenticationError": CodeAuthentication, "PermissionDeniedError": CodeAuthentication, "ModelAuthRejected": CodeAuthentication,
+	"RateLimitError": CodeRateLimited, "APIConnectionError": CodeNetwork, "APITimeoutError": CodeTimeout, "DeadlineExceeded": CodeTimeout,
+	"InternalServerError": CodeEndpointError, "ModelUnavailable": CodeEndpointError, "ModelUpstreamError": CodeEndpointError,
+	"BadRequestError": CodeRequestRejected, "NotFoundError": CodeRequestRejected, "ConflictError": CodeRequestRejected,
+	"UnprocessableEntityError": CodeRequestRejected, "APIStatusError": CodeRequestRejected,
+	"MCPToolProtocolError": CodeMCPConnection, "AgentRunFailed": CodeAgentFailed, "RuntimeFailure": CodeAgentFailed,
+}
+
+// CanonicalCode returns the built-in runtime's code for the same failure, or code itself.
+func CanonicalCode(code string) string { return cmp.Or(agentKitCodes[code], code) }

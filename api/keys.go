@@ -14,7 +14,7 @@ import (
 const EnvToolArguments = "KONTEXT_EVENT_TOOL_ARGUMENTS"
 
 // Keys selects members of a JSON object. Below a key, an empty selection stands
-// for the whole value.
+// for the whole value, and any other applies to each item of a list.
 type Keys map[string]Keys
 
 // Union returns the keys that either selects, and changes neither.
@@ -55,11 +55,27 @@ func (k Keys) Select(object gjson.Result) json.RawMessage {
 		case !wanted || !object.IsObject():
 		case len(below) == 0:
 			selected[key.Str] = json.RawMessage(value.Raw)
-		case value.IsObject():
-			selected[key.Str] = below.Select(value)
 		default:
-			delete(selected, key.Str)
+			selected[key.Str] = below.selectIn(value)
 		}
 	}
 	return jsonx.Must(selected)
+}
+
+// selectIn gives null in place of what is no object.
+func (k Keys) selectIn(value gjson.Result) json.RawMessage {
+	member := func(item gjson.Result) json.RawMessage {
+		if item.IsObject() {
+			return k.Select(item)
+		}
+		return nil
+	}
+	if !value.IsArray() {
+		return member(value)
+	}
+	items := []json.RawMessage{}
+	for _, item := range value.Array() {
+		items = append(items, member(item))
+	}
+	return jsonx.Must(items)
 }

@@ -122,6 +122,7 @@ func (c MCPConfig) Variables() (names []string) {
 // Secrets returns the values in the configuration itself that look like keys.
 func (c MCPConfig) Secrets() (values []string) {
 	for _, server := range c.Servers {
+		values = append(values, secrets.InURL(server.Endpoint)...)
 		for _, written := range []map[string]string{server.Env, server.Headers} {
 			for _, name := range slices.Sorted(maps.Keys(written)) {
 				if secrets.LooksLikeKey(strings.ReplaceAll(name, "-", "_"), written[name]) {

@@ -40,7 +40,7 @@ func (e Envelope) Fit() []byte {
 		},
 		func() {
 			if e.Error != nil {
-				e.Error = &RunError{textx.Clip(e.Error.Code, 128), textx.Clip(e.Error.Message, 256), e.Error.Retryable}
+				e.Error = &RunError{Code: textx.Clip(e.Error.Code, 128), Message: textx.Clip(e.Error.Message, 256), Retryable: e.Error.Retryable}
 			}
 		},
 		func() { e.Execution = nil },

@@ -3,6 +3,7 @@ package graders
 import (
 	"encoding/json"
 
+	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/records"
 )
@@ -14,7 +15,7 @@ var envelopeErrorCodeKind = Kind{
 }
 
 type envelopeErrorCode struct {
-	// ErrorCode is compared with the envelope's error.code.
+	// ErrorCode is compared with the envelope's error.code. A code of the built-in runtime also matches AgentKit's for the same failure.
 	ErrorCode string `json:"errorCode" required:"true"`
 }
 
@@ -25,5 +26,6 @@ func (g *envelopeErrorCode) Grade(record *records.Record) (Finding, error) {
 	if record.Envelope == nil || record.Envelope.Error.Code == "" {
 		return Finding{Message: "the envelope has no error code"}, nil
 	}
-	return equal(g.ErrorCode, record.Envelope.Error.Code)
+	code := record.Envelope.Error.Code
+	return Finding{Pass: g.ErrorCode == code || g.ErrorCode == api.CanonicalCode(code), Observed: jsonx.Must(code)}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -36,12 +37,32 @@ func (*jsonPath) Needs() records.Needs        { return records.NeedResult }
 func (g *jsonPath) Expected() json.RawMessage { return jsonx.Must(g) }
 func (g *jsonPath) Negative() bool            { return g.Exists != nil && !*g.Exists }
 
-// foreignSyntax is JSONPath's, which gjson would take for keys that never exist.
-var foreignSyntax = regexp.MustCompile(`^(\$([.\[]|$)|\.)|^[^(]*[\w\]]\[(\d+|\*)\]`)
+var (
+	literalText = regexp.MustCompile(`\\.|"(\\.|[^"\\])*"`)
+	// foreignSyntax is that of JSONPath and JSON Pointer, and single quotes in a query.
+	foreignSyntax = regexp.MustCompile(`^(\$([.\[]|$)|[./])|[\w\]]\[|#\([^)]*'`)
+	modifier      = regexp.MustCompile(`(?:^|[.|])@(\w*)`)
+	// gathering matches a path that gives a list of its matches, even of none.
+	gathering = regexp.MustCompile(`\)#|(^|[.|])(#[.|]|@)`)
+)
+
+// pathFault finds what gjson would take for a key that never exists.
+func (g *jsonPath) pathFault() string {
+	syntax := literalText.ReplaceAllString(g.Path, "_")
+	if foreignSyntax.MatchString(syntax) || strings.Count(syntax, "(") != strings.Count(syntax, ")") || strings.Contains(syntax, `"`) {
+		return `a path is in gjson syntax, such as items.0.sku or items.#(sku=="a").price; put a \ before a key's own punctuation`
+	}
+	for _, match := range modifier.FindAllStringSubmatch(syntax, -1) {
+		if !gjson.ModifierExists(match[1], nil) {
+			return `gjson has no such modifier; write \@ for a key that starts with @`
+		}
+	}
+	return ""
+}
 
 func (g *jsonPath) Prepare() (faults api.Faults) {
-	if foreignSyntax.MatchString(g.Path) {
-		faults.Addf("path", "a path is in gjson syntax, with no leading $ or dot and no brackets: items.0.sku")
+	if fault := g.pathFault(); fault != "" {
+		faults.Addf("path", "%s", fault)
 	}
 	switch {
 	case g.Equals == nil && g.Exists == nil, g.Equals != nil && g.Negative():
@@ -65,7 +86,7 @@ func (g *jsonPath) Grade(record *records.Record) (Finding, error) {
 		return *wrong, nil
 	}
 	value := gjson.Get(document, g.Path)
-	if !value.Exists() {
+	if !value.Exists() || g.Equals == nil && strings.Trim(value.Raw, "[], ") == "" && gathering.MatchString(g.Path) {
 		return Finding{Pass: g.Negative(), Message: "the answer has nothing at this path"}, nil
 	}
 	finding := Finding{Pass: !g.Negative(), Observed: json.RawMessage(cmp.Or(value.Raw, value.String()))}

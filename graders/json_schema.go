@@ -105,6 +105,10 @@ var (
 		$vocabulary $recursiveAnchor`))
 )
 
+// formats lists those that are checked, and OpenAPI's names for types.
+var formats = strings.Fields(`date-time date time duration period email hostname ipv4 ipv6 uri uri-reference uri-template iri iri-reference
+	uuid regex json-pointer relative-json-pointer semver int32 int64 float double`)
+
 // checkKeywords refuses unknown keywords. JSON Schema ignores them, so a
 // misspelt one would check nothing.
 func checkKeywords(schema expected.Value, path string, faults *api.Faults) {
@@ -114,6 +118,8 @@ func checkKeywords(schema expected.Value, path string, faults *api.Faults) {
 			continue
 		}
 		switch key := schema.Keys[i]; {
+		case key == "format" && !slices.Contains(formats, item.Text):
+			faults.Addf(path+"."+key, "format %q is not known, so it would check nothing%s", item.Text, suggest.Hint(item.Text, formats))
 		case slices.Contains(schemaKeywords, key):
 			checkKeywords(item, path+"."+key, faults)
 		case slices.Contains(namedSchemaKeywords, key):
@@ -138,7 +144,7 @@ func (g *jsonSchema) Grade(record *records.Record) (Finding, error) {
 	if err := g.compiled.Validate(instance); err != nil {
 		return Finding{Observed: json.RawMessage(document), Message: violations(err)}, nil
 	}
-	return Finding{Pass: true}, nil
+	return Finding{Pass: true}, record.RequireUnmaskedAnswer()
 }
 
 // violations lists the first few innermost causes of a validation error.

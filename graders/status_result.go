@@ -87,7 +87,9 @@ func (g *statusResult) Grade(record *records.Record) (Finding, error) {
 	case match.Contains != nil:
 		finding.Pass = g.contains(answer, *match.Contains)
 	case match.Regex != nil:
-		finding.Pass = g.pattern.MatchString(answer)
+		if finding.Pass = g.pattern.MatchString(answer); finding.Pass { // which may say what is not there
+			return finding, record.RequireUnmaskedAnswer()
+		}
 	default:
 		if finding.Pass = !g.contains(answer, *match.NotContains); finding.Pass {
 			return finding, record.RequireUnmaskedAnswer()

@@ -32,7 +32,12 @@ type toolQuery struct {
 	Truncated *bool `json:"truncated,omitempty"`
 }
 
-func (*toolEvents) Needs() records.Needs        { return records.NeedToolEvents | records.NeedToolCount }
+func (g *toolEvents) Needs() records.Needs {
+	if g.Tool.ErrorCode != "" || g.Tool.Truncated != nil {
+		return records.NeedToolEvents | records.NeedToolCount | records.NeedToolDetails
+	}
+	return records.NeedToolEvents | records.NeedToolCount
+}
 func (g *toolEvents) Expected() json.RawMessage { return jsonx.Must(g.Tool) }
 
 func (g *toolEvents) Grade(record *records.Record) (Finding, error) {

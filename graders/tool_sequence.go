@@ -61,6 +61,11 @@ func (g *toolSequence) Arguments() (keys api.Keys) {
 
 func keysOf(value expected.Value) api.Keys {
 	keys := api.Keys{}
+	if value.Kind == expected.List && !slices.ContainsFunc(value.Items, func(item expected.Value) bool { return len(item.Keys) == 0 }) {
+		for _, item := range value.Items {
+			keys = keys.Union(keysOf(item))
+		}
+	}
 	for i, key := range value.Keys {
 		keys[key] = keysOf(value.Items[i])
 	}

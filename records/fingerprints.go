@@ -14,11 +14,12 @@ type Fingerprints struct {
 
 // RunFingerprints are those of what was run.
 type RunFingerprints struct {
-	// Model covers the provider, its endpoint and the temperature too.
-	Model  string `json:"model,omitempty"`
-	Goal   string `json:"goal,omitempty"`
-	Tools  string `json:"tools,omitempty"`
-	Limits string `json:"limits,omitempty"`
+	// Model covers the provider and the temperature too.
+	Model    string `json:"model,omitempty"`
+	Endpoint string `json:"endpoint,omitempty"`
+	Goal     string `json:"goal,omitempty"`
+	Tools    string `json:"tools,omitempty"`
+	Limits   string `json:"limits,omitempty"`
 	// Context covers the system prompt, the knowledge and the other variables.
 	Context string `json:"context,omitempty"`
 	// Runtime covers the target, the image and the command.

@@ -36,6 +36,8 @@ const (
 	NeedToolCount
 	NeedToolEvents
 	NeedToolArguments
+	// NeedToolDetails is the error code of a tool event, and whether its result was cut.
+	NeedToolDetails
 	needEnd
 )
 
@@ -43,7 +45,7 @@ const (
 const (
 	NeedAnswer   = NeedResult | NeedOutput
 	NeedEnvelope = NeedOutcome | NeedErrorCode | NeedModel | NeedTurns | NeedToolCalls
-	NeedEvents   = NeedLifecycleCount | NeedOutputCount | NeedUsageCount | NeedErrorCount | NeedToolCount | NeedToolEvents | NeedToolArguments
+	NeedEvents   = NeedLifecycleCount | NeedOutputCount | NeedUsageCount | NeedErrorCount | NeedToolCount | NeedToolEvents | NeedToolArguments | NeedToolDetails
 	NeedAll      = needEnd - 1
 )
 
@@ -51,7 +53,7 @@ const (
 var needNames = []string{
 	"phase", "duration", "result", "output", "usage", "exitCode",
 	"envelope.outcome", "envelope.errorCode", "envelope.model", "envelope.turns", "envelope.toolCalls",
-	"events.lifecycle", "events.output", "events.usage", "events.error", "events.tool", "toolEvents", "toolArguments",
+	"events.lifecycle", "events.output", "events.usage", "events.error", "events.tool", "toolEvents", "toolArguments", "toolDetails",
 }
 
 var countNeeds = map[api.EventType]Needs{

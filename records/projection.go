@@ -34,8 +34,8 @@ type Observation struct {
 // LogTail is the end of a log.
 type LogTail struct {
 	Text string
-	// Cut is set when earlier text is missing.
-	Cut bool
+	// Kept is set if the log was asked for, and Cut when earlier text is missing.
+	Kept, Cut bool
 }
 
 // gap says why some artifacts could not be collected.
@@ -66,12 +66,14 @@ func (o *Observation) Ended(end api.Termination) {
 		o.Lacks(NeedEnvelope, "the run wrote no result envelope")
 	case end.Envelope.Error != nil:
 		o.Reason = end.Envelope.Error.Code
+	case end.Envelope.Extensions[api.ExtensionToolOutage] != nil:
+		o.Reason = api.CodeMCPConnection
 	}
 	switch {
 	case o.Hint != "":
 	case end.Malformed != nil:
 		o.Hint = fmt.Sprintf("the termination message is no valid envelope: %v", end.Malformed)
-	case end.ExitCode != 0 && o.Log.Text == "":
+	case end.ExitCode != 0 && !o.Log.Kept:
 		o.Hint = fmt.Sprintf("the runtime exited with code %d; --show-logs shows what it printed", end.ExitCode)
 	}
 }
@@ -104,7 +106,9 @@ func Project(o *Observation, needs Needs) *Record {
 		return record
 	}
 	record.TerminalPhase = o.Status.Phase
-	record.Collected = needs | NeedPhase | NeedDuration
+	if record.Collected = needs | NeedPhase | NeedDuration; needs.Any(NeedToolEvents) {
+		record.Collected |= NeedToolDetails // which come with them
+	}
 	for _, gap := range o.gaps {
 		record.Collected &^= gap.needs
 	}

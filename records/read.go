@@ -105,7 +105,7 @@ func (r *Record) adopt() {
 		NeedOutput: r.StatusOutput != nil, NeedUsage: r.StatusUsage != nil, NeedExitCode: r.PodExitCode != nil,
 		NeedOutcome: envelope.Outcome != "", NeedErrorCode: envelope.Error.Code != "", NeedModel: envelope.Execution.Model != "",
 		NeedTurns: envelope.Execution.Turns != nil, NeedToolCalls: envelope.Execution.ToolCalls != nil,
-		NeedToolEvents | NeedToolCount: len(r.Events.Tools) > 0 && !r.Events.Truncated,
+		NeedToolEvents | NeedToolDetails | NeedToolCount: len(r.Events.Tools) > 0 && !r.Events.Truncated,
 	} {
 		if present {
 			r.Collected |= need

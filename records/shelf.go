@@ -93,17 +93,28 @@ func (s *Shelf) index(line []byte, suite string, paths []string, file int) error
 	return nil
 }
 
-// Take removes a trial's record and returns it, or nil if there is none.
-func (s *Shelf) Take(identity Identity, confirmation bool) (*Record, error) {
-	key := maphash.Comparable(s.seed, shelfKey{identity, confirmation})
+// Look returns a trial's record, or nil if there is none.
+func (s *Shelf) Look(identity Identity, confirmation bool) (*Record, error) {
 	s.mu.Lock()
-	at, found := s.extents[key]
-	delete(s.extents, key)
+	at, found := s.extents[maphash.Comparable(s.seed, shelfKey{identity, confirmation})]
 	s.mu.Unlock()
 	if !found {
 		return nil, nil
 	}
 	return s.read(at)
+}
+
+// Remove forgets a trial's record.
+func (s *Shelf) Remove(identity Identity, confirmation bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.extents, maphash.Comparable(s.seed, shelfKey{identity, confirmation}))
+}
+
+// Take is Look and Remove.
+func (s *Shelf) Take(identity Identity, confirmation bool) (*Record, error) {
+	defer s.Remove(identity, confirmation)
+	return s.Look(identity, confirmation)
 }
 
 func (s *Shelf) read(at extent) (*Record, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/internal/revision"
+	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
 	"github.com/kontext-eval/kontext-eval/targets"
@@ -23,7 +24,7 @@ import (
 // masked first, so a fingerprint cannot be used to confirm a guess at them.
 type fingerprinter struct {
 	config  *Config
-	secrets *records.Redactor
+	secrets *secrets.Set
 	markers string
 	// checkout is asked only for trials that run the user's code.
 	checkout func() string
@@ -32,8 +33,12 @@ type fingerprinter struct {
 func newFingerprinter(config *Config, ignored []string) (*fingerprinter, error) {
 	suite := config.Suite
 	f := &fingerprinter{config: config, checkout: sync.OnceValue(func() string { return revision.Of(suite.Target.Workdir, ignored) })}
+	var hidden []secrets.Secret
+	for _, text := range slices.Concat(suite.Markers, suite.Credentials) {
+		hidden = append(hidden, secrets.Secret{Text: text, Mask: "\x00"})
+	}
 	var err error
-	if f.secrets, err = records.NewRedactor(suite.Markers, suite.Credentials); err != nil || len(suite.Markers) == 0 {
+	if f.secrets, err = secrets.NewSet(hidden); err != nil || len(suite.Markers) == 0 {
 		return f, err
 	}
 	// A change of markers has to show, so their digest is made slow and too short to single one out.
@@ -68,35 +73,49 @@ func digest(texts ...string) string {
 	return m.digest()
 }
 
-func (f *fingerprinter) goal(trial *suites.Trial) string {
-	return digest(f.secrets.Text(trial.Spec.Goal))
+// outdated says why a saved run is not one of this trial, as far as the suite alone shows.
+func (f *fingerprinter) outdated(saved records.RunFingerprints, trial *suites.Trial) string {
+	switch now := f.ofSpec(trial, "", targets.Surroundings{BuiltIn: true}); {
+	case saved.Goal == "":
+	case saved.Goal != now.Goal && saved.Goal != digest(trial.Spec.Goal): // from before a marker in it was one
+		return "goal has"
+	case saved.Model != now.Model:
+		return "model has"
+	case saved.Limits != now.Limits:
+		return "limits have"
+	}
+	return ""
 }
 
 // ofRun digests what is run.
 func (f *fingerprinter) ofRun(trial *suites.Trial) records.RunFingerprints {
-	spec, target := trial.Spec, targets.For(f.config.Target, trial.Variant)
+	target := targets.For(f.config.Target, trial.Variant)
 	var around targets.Surroundings
 	if surrounder, ok := target.(targets.Surrounder); ok {
 		around = surrounder.Surroundings(&trial.Request)
 	}
-	var model, tools, limits, context, runtime material
+	return f.ofSpec(trial, target.String(), around)
+}
+
+func (f *fingerprinter) ofSpec(trial *suites.Trial, target string, around targets.Surroundings) records.RunFingerprints {
+	spec := trial.Spec
+	var model, endpoint, tools, limits, context, runtime material
 	model.add(spec.ProviderName(), spec.Model)
 	tools.add(strings.Join(spec.Tools, ","), spec.ServiceAccountName, around.Tools)
 	limits.add(optional(spec.Budget))
 	context.add(optional(spec.KnowledgeConfigMapRef), optional(spec.AgentRef), around.Context)
 	if len(spec.Parameters) > 0 {
-		context.add(f.secrets.Text(optional(&spec.Parameters)))
+		context.add(f.secrets.Mask(optional(&spec.Parameters)))
 	}
-	runtime.add(target.String(), spec.Runtime.Image, optional(spec.Runtime.Result), optional(spec.Runtime.SecurityContext),
-		f.secrets.Text(strings.Join(spec.Runtime.Command, "\x00")), f.secrets.Text(strings.Join(spec.Runtime.Args, "\x00")))
+	runtime.add(target, spec.Runtime.Image, optional(spec.Runtime.Result), optional(spec.Runtime.SecurityContext),
+		f.secrets.Mask(strings.Join(spec.Runtime.Command, "\x00")), f.secrets.Mask(strings.Join(spec.Runtime.Args, "\x00")))
 	for _, variable := range slices.SortedFunc(slices.Values(spec.Env), func(a, b api.EnvVar) int { return cmp.Compare(a.Name, b.Name) }) {
-		value, into := f.secrets.Text(*cmp.Or(variable.Value, new(""))), &context
+		value, into := f.secrets.Mask(*cmp.Or(variable.Value, new(""))), &context
 		switch name := variable.Name; {
 		case name == api.EnvToolArguments, name == api.EnvAPIKeyEnv:
 			continue
 		case name == api.EnvProviderBaseURL, name == api.EnvProviderEndpoint:
-			value, _, _ = strings.Cut(value, "?") // where some servers take their key
-			into = &model
+			value, into = withoutQuery(value), &endpoint
 		case name == api.EnvTemperature, strings.HasPrefix(name, "KONTEXT_FAKE_"):
 			into = &model
 		case strings.HasPrefix(name, "KONTEXT_MAX_"):
@@ -111,9 +130,15 @@ func (f *fingerprinter) ofRun(trial *suites.Trial) records.RunFingerprints {
 		code = f.checkout()
 	}
 	return records.RunFingerprints{
-		Model: model.digest(), Goal: f.goal(trial), Tools: tools.digest(), Limits: limits.digest(),
+		Model: model.digest(), Endpoint: endpoint.digest(), Goal: digest(f.secrets.Mask(spec.Goal)), Tools: tools.digest(), Limits: limits.digest(),
 		Context: context.digest(), Runtime: runtime.digest(), Revision: digest(code, around.Program),
 	}
+}
+
+// withoutQuery drops the part in which some servers take their key.
+func withoutQuery(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return address
 }
 
 func optional[T any](value *T) string {
@@ -128,14 +153,14 @@ func (f *fingerprinter) ofChecks(trial *suites.Trial, run records.RunFingerprint
 	graders := make(material, 0, 512)
 	graders.add(trial.Declared.String())
 	for _, grader := range trial.Graders {
-		graders.add(grader.Type, grader.Name, f.secrets.Text(string(grader.Expectation())))
+		graders.add(grader.Type, grader.Name, f.secrets.Mask(string(grader.Expectation())))
 	}
 	all := records.Fingerprints{RunFingerprints: run, Graders: graders.digest(), Markers: f.markers}
 	if judge := f.config.Suite.Judge; judge != nil && trial.Rubric != "" {
-		all.Rubric = digest(f.secrets.Text(trial.Rubric), judge.Model, strconv.FormatFloat(judge.Temperature, 'g', -1, 64))
+		all.Rubric = digest(f.secrets.Mask(trial.Rubric), judge.Model, withoutQuery(judge.BaseURL), strconv.FormatFloat(judge.Temperature, 'g', -1, 64))
 	}
 	if f.config.Judge != nil {
-		all.JudgeCommand = digest("judge", f.config.Judge.String(), f.secrets.Text(trial.Rubric))
+		all.JudgeCommand = digest("judge", f.config.Judge.String(), f.secrets.Mask(trial.Rubric))
 	}
 	return all
 }

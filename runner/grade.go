@@ -20,7 +20,7 @@ const gradeConcurrency = 16
 // agent. Config needs no Target. A judge is asked only what it has not answered.
 func Grade(ctx context.Context, config Config, paths ...string) (_ *Outcome, err error) {
 	config.defaultPaths(".graded")
-	config.Resume, config.Concurrency = false, cmp.Or(config.Concurrency, gradeConcurrency)
+	config.Target, config.Resume, config.Concurrency = nil, false, cmp.Or(config.Concurrency, gradeConcurrency)
 	r := newRun(config)
 	defer r.release()
 	r.attempt = r.regrade
@@ -30,16 +30,18 @@ func Grade(ctx context.Context, config Config, paths ...string) (_ *Outcome, err
 	if r.shelf, err = records.Shelve(config.Suite.Name, paths...); err != nil {
 		return nil, err
 	}
-	if most := r.shelf.MaxRepeat; most > config.Suite.MaxRepeats() {
-		return nil, fmt.Errorf("the records have more repeats than the suite; add --repeats %d", most)
+	if err := r.checkRepeats(); err != nil {
+		return nil, err
 	}
 	if err := r.begin("saved records"); err != nil {
 		return nil, err
 	}
 	err = r.runAll(ctx, nil)
-	if r.summary.Total < r.summary.ExpectedTotal && err == nil && ctx.Err() == nil && r.spending.err() == nil {
+	switch {
+	case err != nil || ctx.Err() != nil:
+	case r.summary.Total < r.summary.ExpectedTotal:
 		err = r.explainMissing()
-	} else {
+	default:
 		for saved, readErr := range r.shelf.Rest {
 			if err = errors.Join(err, readErr); readErr == nil && !saved.Confirmation {
 				r.summary.IgnoredRecords++
@@ -73,12 +75,18 @@ func (r *run) explainMissing() error {
 
 // regrade applies to a saved record the checks that have changed since.
 func (r *run) regrade(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error) {
-	if ctx.Err() != nil || r.spending.stops() {
+	if ctx.Err() != nil {
 		return Result{}, nil
 	}
 	record, err := r.shelf.Take(trial.Identity(), confirming)
 	if record == nil {
 		return Result{}, err
+	}
+	// One run gives each runtime one revision.
+	if f := record.Fingerprints; record.Shard != "" {
+		if first, _ := r.revisions.LoadOrStore(f.Runtime+trial.Variant, f.Revision); first != f.Revision {
+			return Result{}, fmt.Errorf("shard %s ran another revision of the agent than the others", record.Shard)
+		}
 	}
 	before, judgement := record.Fingerprints, record.Judge
 	now := r.fingerprints.ofChecks(trial, before.RunFingerprints)
@@ -96,9 +104,9 @@ func (r *run) regrade(ctx context.Context, trial *suites.Trial, confirming bool)
 		}
 		grade(record, trial)
 	}
-	if before.Goal != "" && now.Markers == before.Markers && before.Goal != r.fingerprints.goal(trial) {
+	if what := r.fingerprints.outdated(before.RunFingerprints, trial); what != "" {
 		record.Grades, now.Graders = []records.Grade{}, ""
-		record.AddError("the case's goal has changed since this run, so its answer cannot be graded")
+		record.AddError("the case's " + what + " changed since this run, so its answer cannot be graded")
 	}
 	if now.Graders != before.Graders || now.Markers != before.Markers {
 		r.redactor.Record(record)
@@ -114,6 +122,8 @@ func (r *run) regrade(ctx context.Context, trial *suites.Trial, confirming bool)
 		r.redactor.Judgement(record, *judgement)
 	case commandAbsent:
 		record.Judge = &records.Judgement{Configured: true, Error: "this run was judged by a command; pass --judge-command"}
+	case r.judges(trial) && r.spending.stops():
+		record.Judge = &records.Judgement{Configured: true, Error: "the spending cap was reached before this judgement"}
 	default:
 		r.judge(ctx, trial, record)
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/kontext-eval/kontext-eval/records"
@@ -11,6 +12,34 @@ import (
 func (r *run) stands(saved *records.Record, trial *suites.Trial) bool {
 	outage := saved.InfrastructureError || saved.Judge != nil && saved.Judge.Error != ""
 	return !outage && saved.Fingerprints == r.fingerprints.of(trial)
+}
+
+// checkRepeats keeps a forgotten flag from dropping paid records.
+func (r *run) checkRepeats() error {
+	if most := r.shelf.MaxRepeat; most > r.Suite.MaxRepeats() && !r.Suite.RepeatsAreForced() {
+		return fmt.Errorf("the records have more repeats than the suite; add --repeats %d, or a lower number to leave some out", most)
+	}
+	return nil
+}
+
+// takeUp returns what an earlier run left of a trial that needs no agent: a
+// confirming rerun, or an answer that only its judge failed on.
+func (r *run) takeUp(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error) {
+	saved, err := r.shelf.Take(trial.Identity(), confirming)
+	switch {
+	case saved == nil:
+		return Result{}, err
+	case r.stands(saved, trial):
+		return Result{Trial: trial, Record: saved, Resumed: true}, nil
+	case saved.InfrastructureError || saved.Require(records.NeedResult) != nil || saved.Fingerprints != r.fingerprints.of(trial):
+		return Result{}, nil
+	}
+	saved.Reopen()
+	saved.Judge = nil
+	r.spending.addSaved(saved)
+	r.judge(ctx, trial, saved)
+	saved.Pass = saved.Verdict() == records.Passed
+	return Result{Trial: trial, Record: saved}, nil
 }
 
 // resume rewrites the journal with the records that stand, and says which of the
@@ -24,15 +53,16 @@ func (r *run) resume() (done []bool, err error) {
 		for trial, err := range r.Suite.Trials() {
 			var saved *records.Record
 			if err == nil {
-				saved, err = r.shelf.Take(trial.Identity(), false)
+				saved, err = r.shelf.Look(trial.Identity(), false)
 			}
 			if err != nil {
 				return false, err
 			}
 			stands := saved != nil && r.stands(saved, trial)
-			if done, dropped = append(done, stands), dropped || saved != nil && !stands; !stands {
+			if done = append(done, stands); !stands {
 				continue
 			}
+			r.shelf.Remove(trial.Identity(), false)
 			r.label(saved, trial)
 			r.spending.addSaved(saved)
 			r.summary.Resumed++

@@ -18,6 +18,7 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/compare"
 	"github.com/kontext-eval/kontext-eval/internal/judge"
 	"github.com/kontext-eval/kontext-eval/internal/pace"
+	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
 )
@@ -65,6 +66,9 @@ type run struct {
 	redactor     *records.Redactor
 	journal      *records.Journal
 
+	// revisions has the revision of each runtime in the shards so far.
+	revisions sync.Map
+
 	mu         sync.Mutex // guards what follows, and the observer
 	summary    *records.Summary
 	assertions *assertions.Evaluation
@@ -88,7 +92,7 @@ func (r *run) prepare(inputs []string) error {
 	r.paths, pathErr = r.checkOutputs(inputs)
 	if suite.Judge != nil {
 		if r.modelJudge, judgeErr = judge.NewModel(*suite.Judge); judgeErr == nil {
-			r.Credentials = append(slices.Clip(r.Credentials), r.modelJudge.Key)
+			r.Credentials = slices.Concat(r.Credentials, secrets.InURL(suite.Judge.BaseURL), []string{r.modelJudge.Key})
 		}
 	}
 	if len(suite.Variants) > 0 || suite.MaxRepeats() > 1 || suite.Gate != nil || r.baseline != nil {
@@ -144,6 +148,9 @@ func (r *run) takeOverOutputs() (err error) {
 		if r.shelf, err = records.Shelve(r.Suite.Name, r.paths.records); err != nil {
 			return fmt.Errorf("cannot resume: %w", err)
 		}
+		if err := r.checkRepeats(); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(r.summary.Write(r.paths.summary), r.paths.removeOthers()); err != nil || r.Resume {
 		return err
@@ -194,7 +201,7 @@ func (r *run) runTrials(ctx context.Context, confirming bool, trials iter.Seq2[*
 func (r *run) feed(ctx context.Context, trials iter.Seq2[*suites.Trial, error], queue chan<- *suites.Trial) error {
 	defer close(queue)
 	for trial, err := range trials {
-		if err != nil || r.spending.stops() {
+		if err != nil || r.Target != nil && r.spending.stops() {
 			return err
 		}
 		select {

@@ -67,7 +67,7 @@ func (s *spending) measurable(trial *suites.Trial) (faults api.Faults) {
 var unpaid = []string{api.CodeRequestRejected, api.CodeContextWindow, api.CodeContentFiltered}
 
 func (s *spending) addRun(record *records.Record) {
-	free := record.InfrastructureError || api.IsInfrastructure(record.Reason) || slices.Contains(unpaid, record.Reason)
+	free := record.InfrastructureError || api.IsInfrastructure(record.Reason) || slices.Contains(unpaid, api.CanonicalCode(record.Reason))
 	if s.capped() && !s.add(record.StatusUsage.Total(), record.Dollars()) && !free {
 		s.blind("trial " + record.Identity().String())
 	}
@@ -122,5 +122,9 @@ func (s *spending) err() error {
 	if s.config.MaxDollars > 0 && s.dollars >= s.config.MaxDollars {
 		spent = compare.Dollars(s.dollars) + " of " + compare.Dollars(s.config.MaxDollars)
 	}
-	return fmt.Errorf("stopped at the spending cap, with %s spent; to go on, raise the cap and add --resume", spent)
+	remedy := "raise the cap and add --resume"
+	if s.config.Target == nil {
+		remedy = "grade the records that were just written"
+	}
+	return fmt.Errorf("stopped at the spending cap, with %s spent; to go on, %s", spent, remedy)
 }

@@ -14,13 +14,13 @@ import (
 // runTrial takes one trial from its request to its redacted record. It gives no
 // record if ctx ended before the run did, or if nothing more may be spent.
 func (r *run) runTrial(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error) {
-	if confirming && r.shelf != nil {
-		if saved, err := r.shelf.Take(trial.Identity(), true); err != nil || saved != nil && r.stands(saved, trial) {
-			return Result{Trial: trial, Record: saved, Resumed: true}, err
-		}
-	}
 	if ctx.Err() != nil || r.spending.stops() {
 		return Result{}, nil
+	}
+	if r.shelf != nil {
+		if result, err := r.takeUp(ctx, trial, confirming); err != nil || result.Record != nil {
+			return result, err
+		}
 	}
 	paced := r.pace.Start(ctx)
 	if ctx.Err() != nil || r.spending.stops() {
@@ -80,7 +80,7 @@ const failureNeeds = records.NeedPhase | records.NeedOutcome | records.NeedError
 func noteFailure(record *records.Record, trial *suites.Trial) {
 	passed := record.Verdict() == records.Passed
 	switch {
-	case record.InfrastructureError, record.TerminalPhase == api.PhaseSucceeded, passed && trial.GraderNeeds().Any(failureNeeds):
+	case record.InfrastructureError, passed && record.TerminalPhase == api.PhaseSucceeded, passed && trial.GraderNeeds().Any(failureNeeds):
 	case api.IsInfrastructure(record.Reason):
 		record.InfrastructureError = true
 		record.AddError("the run ended on an infrastructure error: " + record.Reason)

@@ -6,6 +6,7 @@
 #   KONTEXT_EVAL_DIR          where the outputs go (eval-results/kind)
 #   KONTEXT_EVAL_NAMESPACE    the namespace (kontext-eval); removed only if made here
 #   KONTEXT_EVAL_ANY_CONTEXT  1 allows a context that is neither kind's nor scripts/node.sh's
+#   KONTEXT_EVAL_RUNTIME_IMAGE  replaces the runtime's image
 #   KONTEXT_EVAL_BIN          a built kontext-eval; otherwise it is built here
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -54,11 +55,19 @@ is_gone() {
 }
 
 check_cleanup() {
-  local pod run
-  pod=$(jq -ers '.[] | select(.terminalPhase == "BudgetExceeded") | .run.podName' "$records") || die "no run met its wallclock"
-  await "the wallclock Pod to go" is_gone pod "$pod"
+  local run
   mapfile -t run < <(jq -r .run.name "$records")
   is_gone agentrun "${run[@]}" || die "runs were left behind"
+}
+
+# Deleting a run takes its Pod along, so only a run that is kept shows what the controller does.
+check_wallclock() {
+  local kept=$results/wallclock.jsonl run
+  "$runner" run "$root/evals/suites/keyless.yaml" --target kubernetes --context "$context" --namespace "$namespace" \
+    --case wallclock --keep-runs --records "$kept" --summary "$results/wallclock.summary.json"
+  run=$(jq -er .run.name "$kept")
+  await "the wallclock Pod to go" is_gone pod "$(jq -er .run.podName "$kept")"
+  kube delete agentrun "$run"
 }
 
 field() { kube get "$1" "$2" --output "jsonpath={$3}"; }
@@ -106,6 +115,7 @@ fi
   --namespace "$namespace" --records "$records" --summary "$summary"
 check_outputs
 check_cleanup
+check_wallclock
 check_service
 rm "$results/not-run.json"
 echo "The keyless suite and the Service agent passed; results are in $results"

@@ -82,7 +82,10 @@ func (l *loader) load() {
 	}
 	l.Namespace = cmp.Or(l.options.Namespace, l.defaults.Namespace, defaultNamespace)
 	l.NamesTarget = doc.Spec.Target != nil
-	l.Target = l.loadTarget(cmp.Or(doc.Spec.Target, &TargetSpec{}), l.root.Near("spec.target"))
+	l.Target = TargetSpec{Type: "local", Workdir: filepath.Dir(l.Path)}
+	if l.NamesTarget {
+		l.Target = l.loadTarget(doc.Spec.Target, l.root.Near("spec.target"))
+	}
 	for i, path := range doc.Spec.Fixtures {
 		if path, ok := l.locate(l.root.Near(fmt.Sprint("spec.fixtures.", i)), path, false); ok {
 			l.Fixtures = append(l.Fixtures, path)
@@ -97,16 +100,6 @@ func (l *loader) load() {
 	}
 	l.loadJudge(doc.Spec.Judge)
 	l.takeCensus(l.loadAssertions(doc.Spec.Assertions))
-}
-
-func (l *loader) loadTarget(spec *TargetSpec, node strictyaml.Node) TargetSpec {
-	target := *spec
-	target.Type = cmp.Or(target.Type, "local")
-	target.Workdir, _ = l.locate(node.Near("workdir"), target.Workdir, true)
-	for i, name := range target.PassEnv {
-		l.checkVariableName(node.Near(fmt.Sprint("passEnv.", i)), name, "passEnv takes the names of variables, such as SEARCH_KEY")
-	}
-	return target
 }
 
 // checkVariableName takes anything else for a key, and keeps it out of the message.
@@ -134,8 +127,12 @@ func (l *loader) loadVariants(specs []variantSpec) {
 		if slices.Contains(names, spec.Name) {
 			node.Near("name").Errorf("there is already a variant %q", spec.Name)
 		}
+		variant := Variant{Name: spec.Name, Index: i}
+		if spec.Target != nil {
+			variant.Target = new(l.loadTarget(spec.Target, node.Near("target")))
+		}
 		if names = append(names, spec.Name); len(l.options.Variants) == 0 || slices.Contains(l.options.Variants, spec.Name) {
-			l.variants, l.Variants = append(l.variants, spec), append(l.Variants, Variant{Name: spec.Name, Index: i})
+			l.variants, l.Variants = append(l.variants, spec), append(l.Variants, variant)
 		}
 	}
 	for _, name := range l.options.Variants {

@@ -1,6 +1,7 @@
 package suites
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -73,6 +74,7 @@ func (a *agentRun) misplacedKeys() (texts []string) {
 // credentials returns the values that look like keys and are meant to be there.
 func (a *agentRun) credentials() []string {
 	values := api.MCPConfig{Servers: a.Settings.MCPServers}.Secrets()
+	values = append(values, secrets.InURL(*cmp.Or(a.Settings.BaseURL, new("")))...)
 	for _, variable := range a.Env {
 		switch value := variable.Value; {
 		case value == nil:
@@ -81,6 +83,8 @@ func (a *agentRun) credentials() []string {
 			values = append(values, config.Secrets()...)
 		case secrets.LooksLikeKey(variable.Name, *value):
 			values = append(values, *value)
+		case strings.HasPrefix(*value, "http"):
+			values = append(values, secrets.InURL(*value)...)
 		}
 	}
 	return values

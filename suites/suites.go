@@ -83,6 +83,8 @@ type Variant struct {
 	Name string
 	// Index is its place among all of the suite's variants.
 	Index int
+	// Target is nil unless the variant has its own.
+	Target *TargetSpec
 }
 
 // Trial is one run of one case, with the checks on it.
@@ -130,6 +132,9 @@ func (s *Suite) MaxRepeats() (most int) {
 	}
 	return most
 }
+
+// RepeatsAreForced reports whether Options.Repeats replaced the suite's own.
+func (s *Suite) RepeatsAreForced() bool { return s.options.Repeats > 0 }
 
 // Inputs returns the files that the suite is made of.
 func (s *Suite) Inputs() []string {

@@ -78,12 +78,14 @@ type variantSpec struct {
 	Name string `json:"name" required:"true"`
 	// AgentRun is laid over each case's own.
 	AgentRun strictyaml.Node `json:"agentRun" holds:"agentRun"`
+	// Target replaces the suite's.
+	Target *TargetSpec `json:"target"`
 }
 
 // TargetSpec is a suite's spec.target.
 type TargetSpec struct {
 	// Type selects the target.
-	Type string `json:"type" enum:"local,kubernetes"`
+	Type string `json:"type" enum:"local,kubernetes,openai,foundry,orka,acp"`
 	// HostCommands lets the shell tool, and commands written for an image, run on this machine.
 	HostCommands bool `json:"hostCommands"`
 	// PassEnv names variables of the runner's environment that commands get too.
@@ -94,6 +96,28 @@ type TargetSpec struct {
 	LongOutput string `json:"longOutput" enum:"log"`
 	// StartTimeout is how long a run may wait for a node and its image. The default is 10m.
 	StartTimeout api.Duration `json:"startTimeout"`
+	// URL is that of an agent behind openai, foundry or orka.
+	URL string `json:"url"`
+	// TokenEnv names the variable that holds its bearer token.
+	TokenEnv string `json:"tokenEnv"`
+	// Command starts an acp agent.
+	Command []string `json:"command"`
+	// Env sets variables of an acp agent.
+	Env map[string]string `json:"env"`
+	// MCPServers are given to each session of an acp agent.
+	MCPServers []SessionServer `json:"mcpServers"`
+	// AllowPermissions grants what an acp agent asks permission for.
+	AllowPermissions bool `json:"allowPermissions"`
+}
+
+// SessionServer is an MCP server over HTTP.
+type SessionServer struct {
+	// Name tells the server from others.
+	Name string `json:"name" required:"true"`
+	// URL is that of its streamable HTTP endpoint.
+	URL string `json:"url" required:"true"`
+	// TokenEnv names the variable that holds its bearer token.
+	TokenEnv string `json:"tokenEnv"`
 }
 
 type defaults struct {

@@ -41,6 +41,7 @@ func (l *Log) Line(line []byte, whole bool) {
 func (l *Log) Finish(seen *records.Observation) {
 	seen.Events = l.events
 	if l.tail != nil {
+		seen.Log.Kept = true
 		seen.Log.Text, seen.Log.Cut = l.tail.Text()
 	}
 }

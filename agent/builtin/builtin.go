@@ -4,6 +4,7 @@ package builtin
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"time"
 
@@ -57,6 +58,9 @@ func Run(ctx context.Context, host Host) api.Termination {
 	}
 	if result.Usage != (api.Usage{}) {
 		envelope.Usage = &result.Usage
+	}
+	if result.ToolOutage {
+		envelope.Extensions = map[string]json.RawMessage{api.ExtensionToolOutage: json.RawMessage("true")}
 	}
 	if result.Err == nil {
 		envelope.Outcome, envelope.Output = api.OutcomeSucceeded, api.TextOutput(result.Answer)

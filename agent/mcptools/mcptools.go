@@ -28,9 +28,8 @@ const DefaultTimeout = 2 * time.Minute
 
 // Error codes of a call.
 const (
-	CodeToolError   = "mcp_tool_error"
-	CodeTimeout     = "mcp_timeout"
-	CodeUnavailable = "mcp_unavailable"
+	CodeToolError = "mcp_tool_error"
+	CodeTimeout   = "mcp_timeout"
 )
 
 // Server says how to reach one server: by Command, or else at URL.
@@ -155,7 +154,7 @@ func (s *Session) call(ctx context.Context, name string, arguments json.RawMessa
 	case refused && (refusal.Code <= jsonrpc.CodeInvalidRequest || refusal.Code > -32000): // the others are the SDK's own
 		return agent.ToolErrorf(CodeToolError, "%s", refusal.Message)
 	}
-	return agent.ToolErrorf(CodeUnavailable, "the tool's server cannot be reached")
+	return agent.ToolErrorf(agent.CodeToolUnavailable, "the tool's server cannot be reached")
 }
 
 func readResult(reply *mcp.CallToolResult) agent.ToolResult {
@@ -197,7 +196,7 @@ func (all Sessions) Close() {
 	var closing sync.WaitGroup
 	for _, s := range all {
 		closing.Go(func() {
-			overdue := time.AfterFunc(exitGrace, s.stop) // the SDK waits for calls in progress
+			overdue := time.AfterFunc(time.Second, s.stop) // the SDK waits for calls in progress
 			defer overdue.Stop()
 			_ = s.client.Close()
 			s.stop()

@@ -8,8 +8,8 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -17,43 +17,30 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/process"
 )
 
-// exitGrace is how long a server may take to end by itself once it is closed.
-const exitGrace = time.Second
-
 // startProgram runs a server as a supervised process group. Its standard error is discarded.
 func startProgram(server Server) link {
-	stdin, requests := io.Pipe()
+	// The program is found by this process's PATH unless it is given one.
+	argv := slices.Clone(server.Command)
+	if path, err := process.Find(argv[0], server.Dir, append(process.Inherit("PATH"), server.Env...)); err == nil {
+		argv[0] = path
+	}
 	replies, stdout := io.Pipe()
-	ctx, kill := context.WithCancel(context.Background())
-	exited := make(chan struct{})
-	var trouble string
-	go func() {
-		defer close(exited)
-		path, err := process.Find(server.Command[0], server.Dir, append(process.Inherit("PATH"), server.Env...))
-		var exit process.Exit
-		if err == nil {
-			exit, err = process.Run(ctx, process.Command{
-				Argv: append([]string{path}, server.Command[1:]...), Dir: server.Dir, Env: server.Env, Stdin: stdin, Stdout: stdout,
-				Exited: func() { _ = stdin.Close() },
-			})
-		}
-		if err != nil {
-			trouble = "could not be started: " + err.Error()
-		} else if !exit.Stopped && exit.Code != 0 {
-			trouble = fmt.Sprint("exited with code ", exit.Code)
-		}
-		_, _ = stdin.Close(), stdout.Close()
-	}()
+	program := process.StartPiped(process.Command{Argv: argv, Dir: server.Dir, Env: server.Env, Stdout: stdout}, func() { _ = stdout.Close() })
 	return link{
-		Transport: &mcp.IOTransport{Reader: replies, Writer: requests, MaxLineLength: api.MaxMessageBytes},
+		Transport: &mcp.IOTransport{Reader: replies, Writer: program.Input, MaxLineLength: api.MaxMessageBytes},
 		stop: func() {
-			_, _ = requests.Close(), replies.Close()
-			overdue := time.AfterFunc(exitGrace, kill)
-			<-exited
-			overdue.Stop()
-			kill()
+			_ = replies.Close()
+			program.Stop()
 		},
-		trouble: func() string { return trouble },
+		trouble: func() string {
+			switch {
+			case program.Err != nil:
+				return "could not be started: " + program.Err.Error()
+			case !program.Exit.Stopped && program.Exit.Code != 0:
+				return fmt.Sprint("exited with code ", program.Exit.Code)
+			}
+			return ""
+		},
 	}
 }
 

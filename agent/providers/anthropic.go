@@ -113,9 +113,9 @@ func readMessage(message *anthropic.Message, raw gjson.Result) *agent.Response {
 		StopReason: anthropicStops[message.StopReason],
 		RequestID:  message.ID,
 		Usage: api.Usage{
-			InputTokens:     measured(usage.Get("input_tokens")),
-			OutputTokens:    measured(usage.Get("output_tokens")),
-			ReasoningTokens: measured(usage.Get("output_tokens_details.thinking_tokens")),
+			InputTokens:     jsonx.Count(usage.Get("input_tokens")),
+			OutputTokens:    jsonx.Count(usage.Get("output_tokens")),
+			ReasoningTokens: jsonx.Count(usage.Get("output_tokens_details.thinking_tokens")),
 		},
 	}
 	if input := response.Usage.InputTokens; input != nil { // which leaves out the cached part

@@ -98,19 +98,19 @@ func (e *exchange) attempt(request http.Request, gate *gate) (*http.Response, *a
 	request.Body, _ = request.GetBody()
 	response, err := e.client.transport.RoundTrip(&request)
 	if err != nil {
-		return nil, networkFailure(e.endpoint.Host, err)
+		return nil, NetworkFailure(e.endpoint.Host, err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, api.MaxMessageBytes+1))
 	switch {
 	case response.StatusCode/100 != 2:
-		failure := statusFailure(response.StatusCode, body)
+		failure := StatusFailure(response.StatusCode, body)
 		if failure.Retryable {
 			gate.hold(retryAfter(response.Header), failure.Code)
 		}
 		return nil, failure
 	case err != nil:
-		return nil, networkFailure(e.endpoint.Host, err)
+		return nil, NetworkFailure(e.endpoint.Host, err)
 	case len(body) > api.MaxMessageBytes:
 		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply is over %d MiB", api.MaxMessageBytes>>20)
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/kontext-eval/kontext-eval/api"
 )
 
-// networkFailure classifies a request that got no whole response. Only a
+// NetworkFailure classifies a request that got no whole response. Only a
 // connection that broke is worth another try.
-func networkFailure(host string, err error) *api.RunError {
+func NetworkFailure(host string, err error) *api.RunError {
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return api.Errorf(api.CodeTimeout, "%s did not answer in time", host)
 	}
@@ -32,10 +32,11 @@ func networkFailure(host string, err error) *api.RunError {
 	return failure
 }
 
-// statusFailure classifies an HTTP error. The body informs the code and is
+// StatusFailure classifies an HTTP error. The body informs the code and is
 // never quoted: providers echo keys and prompts there.
-func statusFailure(status int, body []byte) *api.RunError {
+func StatusFailure(status int, body []byte) *api.RunError {
 	failure := api.Errorf(api.CodeRequestRejected, "the provider answered HTTP %d (%s)", status, http.StatusText(status))
+	failure.HTTPStatus = status
 	detail := gjson.GetBytes(body, "error")
 	codes := detail.Get("code").String() + " " + detail.Get("type").String() + " " + detail.Get("details.error_code").String()
 	message := detail.Get("message").String()

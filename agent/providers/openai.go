@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/agent"
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 )
 
 type openAI struct {
@@ -39,10 +41,17 @@ func (p *openAI) Complete(ctx context.Context, request *agent.Request) (*agent.R
 		return nil, api.Errorf(api.CodeRequestRejected, "%v", err)
 	case err != nil:
 		return nil, err
-	case len(completion.Choices) == 0:
-		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has no choices")
 	}
 	return readChoice(&completion, gjson.ParseBytes(call.reply))
+}
+
+// ParseCompletion reads the body of a successful chat completion.
+func ParseCompletion(body []byte) (*agent.Response, error) {
+	var completion openai.ChatCompletionResponse
+	if err := json.Unmarshal(body, &completion); err != nil {
+		return nil, api.Errorf(api.CodeInvalidResponse, "the reply is no chat completion")
+	}
+	return readChoice(&completion, gjson.ParseBytes(body))
 }
 
 //nolint:staticcheck // MaxTokens is deprecated only at OpenAI itself.
@@ -118,16 +127,19 @@ var openAIStops = map[openai.FinishReason]agent.StopReason{
 // readChoice also takes the raw reply, because go-openai cannot tell an absent
 // value from zero.
 func readChoice(completion *openai.ChatCompletionResponse, raw gjson.Result) (*agent.Response, error) {
+	if len(completion.Choices) == 0 {
+		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has no choices")
+	}
 	choice, usage := completion.Choices[0], raw.Get("usage")
 	response := &agent.Response{
 		Message:    agent.Message{Role: agent.RoleAssistant, Text: choice.Message.Content},
 		StopReason: openAIStops[choice.FinishReason],
 		RequestID:  completion.ID,
 		Usage: api.Usage{
-			InputTokens:     measured(usage.Get("prompt_tokens")),
-			OutputTokens:    measured(usage.Get("completion_tokens")),
-			TotalTokens:     measured(usage.Get("total_tokens")),
-			ReasoningTokens: measured(usage.Get("completion_tokens_details.reasoning_tokens")),
+			InputTokens:     jsonx.Count(usage.Get("prompt_tokens")),
+			OutputTokens:    jsonx.Count(usage.Get("completion_tokens")),
+			TotalTokens:     jsonx.Count(usage.Get("total_tokens")),
+			ReasoningTokens: jsonx.Count(usage.Get("completion_tokens_details.reasoning_tokens")),
 		},
 	}
 	for _, part := range choice.Message.MultiContent {
@@ -146,11 +158,4 @@ func readChoice(completion *openai.ChatCompletionResponse, raw gjson.Result) (*a
 		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has neither content nor a tool call")
 	}
 	return response, nil
-}
-
-func measured(value gjson.Result) *int64 {
-	if value.Type != gjson.Number {
-		return nil
-	}
-	return new(value.Int())
 }

@@ -1,4 +1,4 @@
-// Command kontext-agent is the agent runtime, and the reporter that gives any
+// Command kontext-agent is the agent runtime, its servers, and the reporter that gives any
 // other program a result envelope.
 package main
 
@@ -9,16 +9,19 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/kontext-eval/kontext-eval/agent/serve"
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/pod"
 	"github.com/kontext-eval/kontext-eval/internal/process"
+	"github.com/kontext-eval/kontext-eval/internal/version"
 )
 
 func main() {
 	app := &cli.App{
-		Name: "kontext-agent", Usage: "run an agent",
+		Name: "kontext-agent", Usage: "run or serve an agent", Version: version.String(),
 		Commands: []*cli.Command{
 			{Name: "run", Usage: "do one run, as the KONTEXT_ variables describe it", Action: run},
+			serve.Command(serve.Builtin),
 			{
 				Name: "report", Usage: "run a command, and write a result envelope from its standard output", ArgsUsage: "-- COMMAND [ARG...]",
 				HideHelpCommand: true, Action: report,

@@ -16,6 +16,13 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
+  # To compare fixtures with what is there, and to name a missing one at once.
+  - apiGroups: [""]
+    resources: [configmaps, serviceaccounts]
+    verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get]
   # Only for event graders, longOutput and --show-logs.
   - apiGroups: [""]
     resources: [pods/log]

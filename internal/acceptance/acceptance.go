@@ -45,6 +45,11 @@ func (c *Check) Run(ctx context.Context) (failure string, err error) {
 	if err := write(c.RecordPath, c.newRecord(stageConfiguration)); err != nil {
 		return "", err
 	}
+	defer func() {
+		if err != nil && failure == "" && c.DiagnosticsPath != "" {
+			err = errors.Join(err, write(c.DiagnosticsPath, map[string]string{"failure": err.Error()}))
+		}
+	}()
 	planned, err := c.plan()
 	if err != nil {
 		return "", err

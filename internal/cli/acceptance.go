@@ -39,7 +39,7 @@ func accept(c *cli.Context) error {
 	if c.Args().Present() {
 		return errors.New("kontext-eval acceptance takes flags only")
 	}
-	if err := cmp.Or(checkTargetFlags(c, suites.TargetSpec{}), notBlank(c, "record", "namespace")); err != nil {
+	if err := notBlank(c, "record"); err != nil {
 		return err
 	}
 	check := acceptance.Check{
@@ -48,11 +48,15 @@ func accept(c *cli.Context) error {
 		Image: c.String("runtime-image"), Namespace: c.String("namespace"),
 		RecordPath: c.String("record"), DiagnosticsPath: c.String("diagnostics"),
 		NewTarget: func(set *fixtures.Set) targets.Target {
-			return newTarget(c, suites.TargetSpec{}, c.String("namespace"), set)
+			return runTarget(c, suites.TargetSpec{Type: c.String("target")}, c.String("namespace"), set)
 		},
 	}
-	if c.Bool("init") {
-		return check.Init()
+	// No earlier pass may outlive a mistake in the flags.
+	if err := cmp.Or(check.Init(), checkTargetFlags(c, suites.TargetSpec{}), notBlank(c, "namespace")); err != nil || c.Bool("init") {
+		return err
+	}
+	if name := c.String("target"); name != "local" && name != targetKubernetes {
+		return errors.New("an acceptance runs on target local or kubernetes")
 	}
 	failure, err := check.Run(c.Context)
 	switch {

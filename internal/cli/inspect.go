@@ -13,6 +13,7 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
+	"github.com/kontext-eval/kontext-eval/targets"
 )
 
 func validateCommand() *cli.Command {
@@ -31,18 +32,18 @@ func planCommand() *cli.Command {
 
 // inspect loads and checks a suite. What keeps a suite for a cluster from
 // running here is only a note.
-func inspect(c *cli.Context, path string) (*suites.Suite, error) {
+func inspect(c *cli.Context, path string) (*suites.Suite, targets.Target, error) {
 	suite, target, err := loadSuite(c, path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := suite.Check(target); err != nil {
 		if meantForTarget(c, suite) {
-			return nil, err
+			return nil, nil, err
 		}
 		printLines(c.App.ErrWriter, fmt.Sprintf("note: %s needs a cluster; this keeps it from running locally:\n%v", path, err))
 	}
-	return suite, nil
+	return suite, target, nil
 }
 
 func validate(c *cli.Context) error {
@@ -51,7 +52,7 @@ func validate(c *cli.Context) error {
 	}
 	var errs []error
 	for _, path := range c.Args().Slice() {
-		suite, err := inspect(c, path)
+		suite, _, err := inspect(c, path)
 		if errs = append(errs, err); err == nil {
 			printLines(c.App.Writer, fmt.Sprintf("%s is valid: %s", path, size(suite)))
 		}
@@ -68,7 +69,7 @@ func plan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	suite, err := inspect(c, path)
+	suite, target, err := inspect(c, path)
 	if err != nil {
 		return err
 	}
@@ -78,11 +79,16 @@ func plan(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		collects := (trial.Needs | records.NeedPhase | records.NeedDuration).String()
+		target := targets.For(target, trial.Variant)
+		collects := (trial.Needs&target.Supplies() | records.NeedPhase | records.NeedDuration).String()
+		runtime, provider := runtimeName(trial.Spec.Runtime), trial.Spec.ProviderName()
+		if !target.Supplies().Any(records.NeedExitCode) { // it runs nothing itself
+			runtime, provider = target.String(), "-"
+		}
 		if trial.Rubric != "" || c.IsSet("judge-command") {
 			collects += "; the answer goes to a judge"
 		}
-		rows = append(rows, []string{trial.Identity().String(), runtimeName(trial.Spec.Runtime), trial.Spec.ProviderName(), trial.Spec.Model, collects})
+		rows = append(rows, []string{trial.Identity().String(), runtime, provider, trial.Spec.Model, collects})
 		if len(rows) == planPageRows {
 			console.Table(out, rows)
 			rows = rows[:0]

@@ -110,7 +110,11 @@ func gradeCommand() *cli.Command {
 func execute(c *cli.Context, config runner.Config, start func(context.Context, runner.Config) (*runner.Outcome, error)) error {
 	progress := console.New(c.App.Writer)
 	config.Observer = progress
+	stop := context.AfterFunc(c.Context, func() {
+		printLines(c.App.ErrWriter, "Stopping and cleaning up. Interrupt again to quit; on a cluster, kontext-eval clean then removes what is left.")
+	})
 	outcome, err := start(c.Context, config)
+	stop()
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,8 @@ func suiteFlags() []cli.Flag {
 	return append(selectionFlags(),
 		&cli.StringFlag{Name: "shard", Usage: "take only part `I/N` of the cases, and leave assertions and gates to grade"},
 		&cli.StringFlag{Name: "target", Usage: "where to run: `TYPE` is one of " + strings.Join(suites.TargetTypes(), ", "), DefaultText: "the suite's, or local"},
+		&cli.StringFlag{Name: "url", Usage: "the agent's `URL`, for target openai, foundry or orka"},
+		&cli.StringFlag{Name: "token-env", Usage: "take that agent's bearer token from variable `NAME`"},
 		&cli.StringSliceFlag{Name: "fixtures", KeepSpace: true, Usage: "add the manifests in `FILE` to the suite's fixtures"},
 		&cli.BoolFlag{Name: "host-commands", DisableDefaultText: true, Usage: "let the shell tool, and commands written for an image, run on this machine"},
 		&cli.StringFlag{Name: "namespace", Usage: "run in namespace `NAME`, whatever the suite says"},
@@ -57,7 +59,7 @@ func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, erro
 	if suite == nil {
 		return nil, nil, loadErr
 	}
-	if err := checkTargetFlags(c, suite.Target); err != nil {
+	if err := checkTargetFlags(c, suite.Target, suite.Variants...); err != nil {
 		return nil, nil, errors.Join(loadErr, err)
 	}
 	suite.Fixtures = append(suite.Fixtures, c.StringSlice("fixtures")...)
@@ -65,7 +67,10 @@ func loadSuite(c *cli.Context, path string) (*suites.Suite, targets.Target, erro
 	if err != nil {
 		return nil, nil, errors.Join(loadErr, err)
 	}
-	target := newTarget(c, suite.Target, suite.Namespace, set)
+	target, err := suiteTarget(c, suite, set)
+	if err != nil {
+		return nil, nil, errors.Join(loadErr, err)
+	}
 	if loadErr != nil && inspecting(c) && !meantForTarget(c, suite) {
 		return nil, nil, loadErr
 	}

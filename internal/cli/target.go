@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/kontext-eval/kontext-eval/internal/suggest"
+	"github.com/kontext-eval/kontext-eval/runner"
 	"github.com/kontext-eval/kontext-eval/suites"
 	"github.com/kontext-eval/kontext-eval/targets"
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
@@ -41,20 +44,59 @@ func targetType(c *cli.Context, spec suites.TargetSpec) string {
 }
 
 // checkTargetFlags refuses a flag that shows that another target was meant.
-func checkTargetFlags(c *cli.Context, spec suites.TargetSpec) error {
+func checkTargetFlags(c *cli.Context, spec suites.TargetSpec, variants ...suites.Variant) error {
 	if name := c.String("target"); c.IsSet("target") && !slices.Contains(suites.TargetTypes(), name) {
 		return fmt.Errorf("there is no target %q%s", name, suggest.Hint(name, suites.TargetTypes()))
 	}
+	onCluster := func(variant suites.Variant) bool {
+		return variant.Target != nil && variant.Target.Type == targetKubernetes
+	}
 	for _, flag := range []string{"kubeconfig", "context", "keep-runs"} {
-		if c.IsSet(flag) && targetType(c, spec) != targetKubernetes {
+		if c.IsSet(flag) && targetType(c, spec) != targetKubernetes && !slices.ContainsFunc(variants, onCluster) {
 			return fmt.Errorf("--%s is for a cluster; add --target kubernetes", flag)
 		}
 	}
-	return nil
+	for _, flag := range []string{"url", "token-env"} {
+		if c.IsSet(flag) && !slices.Contains(suites.HTTPTargets, targetType(c, spec)) {
+			return fmt.Errorf("--%s is for an agent behind a URL; add --target %s", flag, strings.Join(suites.HTTPTargets, ", "))
+		}
+	}
+	return notBlank(c, "url", "token-env")
 }
 
-func newTarget(c *cli.Context, spec suites.TargetSpec, namespace string, set *fixtures.Set) targets.Target {
-	if targetType(c, spec) == targetKubernetes {
+// suiteTarget returns the suite's target as the flags change it, with those of the variants that have their own.
+func suiteTarget(c *cli.Context, suite *suites.Suite, set *fixtures.Set) (targets.Target, error) {
+	spec := suite.Target
+	spec.Type, spec.URL, spec.TokenEnv = targetType(c, spec), cmp.Or(c.String("url"), spec.URL), cmp.Or(c.String("token-env"), spec.TokenEnv)
+	shared := sync.OnceValues(func() (targets.Target, error) { return newTarget(c, spec, suite.Namespace, set) })
+	if !slices.ContainsFunc(suite.Variants, func(variant suites.Variant) bool { return variant.Target != nil }) {
+		return shared()
+	}
+	several := targets.ByVariant{}
+	for _, variant := range suite.Variants {
+		var err error
+		if variant.Target == nil {
+			several[variant.Name], err = shared()
+		} else {
+			several[variant.Name], err = newTarget(c, *variant.Target, suite.Namespace, set)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("variant %s: %w", variant.Name, err)
+		}
+	}
+	return several, nil
+}
+
+func newTarget(c *cli.Context, spec suites.TargetSpec, namespace string, set *fixtures.Set) (targets.Target, error) {
+	if spec.Type == "local" || spec.Type == targetKubernetes {
+		return runTarget(c, spec, namespace, set), nil
+	}
+	return runner.ProtocolTarget(spec)
+}
+
+// runTarget returns one of the targets that run AgentRuns.
+func runTarget(c *cli.Context, spec suites.TargetSpec, namespace string, set *fixtures.Set) targets.Target {
+	if spec.Type == targetKubernetes {
 		return kubernetes.New(kubernetes.Config{
 			Cluster: cluster(c, namespace), Fixtures: set, KeepRuns: c.Bool("keep-runs"),
 			LongOutput: spec.LongOutput != "", StartTimeout: time.Duration(spec.StartTimeout),

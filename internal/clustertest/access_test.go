@@ -3,6 +3,8 @@
 package clustertest
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -39,6 +41,8 @@ func TestTheRunnerNeedsOnlyWhatTheSuiteDoes(t *testing.T) {
 	s.start(phase, "--kubeconfig", config).exits(2, "needs permission to: create agentruns.kontext.dev")
 	grant("agentruns", "create,get,list,watch,delete")
 	s.start(phase, "--kubeconfig", config).exits(0)
+	absent := s.suite("\n  cases: [{id: a, agentRun: {<<: *fake, runtime: {command: [absent]}}, graders: [{type: terminalPhase, phase: Failed}]}]")
+	s.start(absent, "--kubeconfig", config).exits(3, "the run's Pod could not be read")
 	grant("pods", "get,list,watch")
 	s.start(phase, "--kubeconfig", config).exits(0)
 	s.start(events, "--kubeconfig", config).exits(2, "needs permission to: get pods/log\n")
@@ -120,4 +124,20 @@ func TestAcceptanceOnTheCluster(t *testing.T) {
 		t.Error(requests)
 	}
 	s.nothingRemains()
+}
+
+func TestAFixtureThatWasEditedIsSomeoneElses(t *testing.T) {
+	s := parallelSpace(t)
+	s.write("fixtures.yaml", fixtures)
+	s.kubectl("create", "configmap", "notes", "--from-literal", "a.txt=theirs")
+	s.kubectl("label", "configmap", "notes", "kontext.dev/eval-fixture=true")
+	s.kubectl("annotate", "configmap", "notes", fmt.Sprintf("kontext.dev/eval-digest=%x", sha256.Sum256([]byte(`map["a.txt":"ours"]`))))
+	s.start(s.suite("\n  fixtures: [fixtures.yaml]"+cases(1, "0s"))).exits(2, "already has one that differs")
+	s.kubectl("get", "configmap", "notes")
+}
+
+func TestAPodThatAdmissionRefusesIsReportedAtOnce(t *testing.T) {
+	s := parallelSpace(t)
+	s.kubectl("label", "namespace", s.name, "pod-security.kubernetes.io/enforce=restricted")
+	s.start(s.suite(cases(1, "0s"))).exits(3, "InvalidSpec", "violates PodSecurity")
 }

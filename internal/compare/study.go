@@ -46,10 +46,10 @@ func (c *Case) Count() stats.Count { return stats.Count{Passed: int(c.Passed), T
 // Recovered reports whether a confirming rerun passed.
 func (c *Case) Recovered() bool { return c.Confirmations[records.Passed] > 0 }
 
-// BrokeSince reports whether the case passed every trial of base, and now gives
+// BrokeSince reports whether the case passed every measured trial of base, and now gives
 // wrong answers and never a right one.
 func (c *Case) BrokeSince(base *Case) bool {
-	return base != nil && base.Passed == base.Trials && c.Passed == 0 && c.Errored < c.Trials && !c.Recovered()
+	return base != nil && base.Passed > 0 && base.Passed+base.Errored == base.Trials && c.Passed == 0 && c.Errored < c.Trials && !c.Recovered()
 }
 
 // aspectNames are the things that may differ between two sides.
@@ -62,7 +62,7 @@ func aspects(f *records.Fingerprints) (hashes [len(aspectNames)]uint32) {
 		return hashes
 	}
 	for i, parts := range [len(aspectNames)][3]string{
-		{f.Model}, {f.Goal}, {f.Tools}, {f.Limits}, {f.Context}, {f.Runtime, f.Revision}, {f.Graders, f.Rubric, f.JudgeCommand},
+		{f.Model, f.Endpoint}, {f.Goal}, {f.Tools}, {f.Limits}, {f.Context}, {f.Runtime, f.Revision}, {f.Graders, f.Rubric, f.JudgeCommand},
 	} {
 		hashes[i] = uint32(maphash.Comparable(aspectSeed, parts)) | 1
 	}

@@ -29,8 +29,12 @@ func (p *Pair) Sentence() string {
 	if *p.P < 0.0001 {
 		chance = "p < 0.0001"
 	}
-	return fmt.Sprintf("%s, %+.1f points (95%%: %+.1f to %+.1f) over %s, %s",
-		p.Verdict, 100**p.Difference, 100*p.Interval[0], 100*p.Interval[1], textx.Count(p.Cases, "case"), chance)
+	return fmt.Sprintf("%s, %s points (95%%: %s to %s) over %s, %s",
+		p.Verdict, points(*p.Difference), points(p.Interval[0]), points(p.Interval[1]), textx.Count(p.Cases, "case"), chance)
+}
+
+func points(fraction float64) string {
+	return strings.NewReplacer("-0.0", "0.0", "+0.0", "0.0").Replace(fmt.Sprintf("%+.1f", 100*fraction))
 }
 
 // Notes returns what a reader should know before trusting the verdict.

@@ -136,6 +136,9 @@ func (p *Progress) End(outcome *runner.Outcome) {
 		p.screen.line(label(records.Errored), span{plain, strings.TrimRight(line, "\n")})
 	}
 	verdict := label(outcome.Verdict())
+	if outcome.Pass && outcome.GatesDeferred {
+		verdict = span{plain, "DONE  "}
+	}
 	if outcome.Interrupted {
 		verdict = span{yellow, "INTERRUPTED "}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -61,11 +62,16 @@ func (r *runReconciler) start(ctx context.Context, run *v1alpha1.AgentRun) error
 	switch err := client.IgnoreAlreadyExists(r.Create(ctx, pod)); {
 	case apierrors.IsInvalid(err):
 		return r.report(ctx, run, failed("The spec is invalid: %v.", err), "")
+	case apierrors.IsForbidden(err) && refusedForGood.MatchString(err.Error()):
+		return r.report(ctx, run, failed("The Pod is refused: %v.", err), "")
 	case err != nil:
 		return errors.Join(err, r.report(ctx, run, waiting(api.PhasePending, "The Pod cannot be created: "+err.Error()), ""))
 	}
 	return r.report(ctx, run, waiting(api.PhasePending, pendingMessage), pod.Name)
 }
+
+// refusedForGood matches admission policies, unlike a quota that frees up or an account that is being made.
+var refusedForGood = regexp.MustCompile(`violates PodSecurity|denied (the )?request|failed quota`)
 
 const pendingMessage = "Waiting for the Pod to start."
 

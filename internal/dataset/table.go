@@ -77,6 +77,8 @@ type header struct {
 	names         []string
 	places        []int
 	err           error
+	// padded is the greater of the header's and the first row's number of cells.
+	padded *int
 }
 
 // findHeader returns the first row that names the most columns, under the
@@ -142,8 +144,15 @@ func readTable(text io.Reader, delimiters string, columns []string, yield func(R
 }
 
 func (h *header) row(number int, cells []string) (Row, error) {
-	switch used := len(trimmed(cells)); {
-	case used > len(trimmed(h.names)):
+	// A cell too many, even a blank one, may come from a delimiter in a value, unless every row has it.
+	width := max(len(cells), len(h.names))
+	if h.padded == nil && len(trimmed(cells)) <= len(trimmed(h.names)) {
+		h.padded = &width
+	}
+	switch {
+	case h.padded != nil && width < *h.padded:
+		return Row{}, &RowError{number, fmt.Sprintf("the first row has more cells than this one and the header; put a value that holds %q in quotes", h.delimiter)}
+	case len(trimmed(cells)) > len(trimmed(h.names)), width > *h.padded:
 		return Row{}, &RowError{number, fmt.Sprintf("it has more cells than the header in row %d; put a value that holds %q in quotes", h.number, h.delimiter)}
 	case slices.Equal(cells, h.names):
 		return Row{}, &RowError{number, "it repeats the header"}

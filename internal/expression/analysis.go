@@ -12,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/file"
 
 	"github.com/kontext-eval/kontext-eval/internal/suggest"
+	"github.com/kontext-eval/kontext-eval/records"
 )
 
 // analysis finds what a condition reads.
@@ -21,13 +22,24 @@ type analysis struct {
 
 	used    []variable
 	columns []Column
+	named   []naming
 	// groups counts the mentions of usage and row that name no member.
 	groups int
-	err    error
+	// toolDetails is set if a member has the name of one.
+	toolDetails bool
+	err         error
 }
+
+// naming is a comparison of caseId or variant with a text.
+type naming struct{ variable, value string }
 
 func (a *analysis) analyse(root ast.Node) error {
 	ast.Walk(&root, a)
+	for i, v := range a.used {
+		if v.needs.Any(records.NeedToolEvents) && a.toolDetails {
+			a.used[i].needs |= records.NeedToolDetails
+		}
+	}
 	switch {
 	case a.err != nil:
 		return a.err
@@ -59,14 +71,15 @@ func (a *analysis) Visit(node *ast.Node) {
 			a.err = unchecked("??")
 		}
 		if typed.Operator == "==" || typed.Operator == "!=" {
-			a.allowEmpty(typed.Left, typed.Right)
-			a.allowEmpty(typed.Right, typed.Left)
+			a.compared(typed.Left, typed.Right)
+			a.compared(typed.Right, typed.Left)
 		}
 	}
 }
 
 func (a *analysis) visitMember(node *ast.MemberNode) {
 	name, named := text(node.Property)
+	a.toolDetails = a.toolDetails || name == "errorCode" || name == "truncated"
 	switch {
 	case a.overRecords && !named && isRecord(node.Node):
 		a.err = errors.New("a computed field name hides what must be collected")
@@ -133,12 +146,18 @@ func (a *analysis) column(name string) *Column {
 	return nil
 }
 
-func (a *analysis) allowEmpty(cell, other ast.Node) {
-	read, isMember := cell.(*ast.MemberNode)
-	if value, isText := text(other); isMember && isText && value == "" && isName(read.Node, rowGroup) {
-		if name, named := text(read.Property); named && a.column(name) != nil {
-			a.column(name).MayBeEmpty = true
-		}
+// compared notes what a comparison of a member with a text says about the member.
+func (a *analysis) compared(member, other ast.Node) {
+	read, isMember := member.(*ast.MemberNode)
+	value, isText := text(other)
+	if !isMember || !isText {
+		return
+	}
+	switch name, _ := text(read.Property); {
+	case value == "" && isName(read.Node, rowGroup) && a.column(name) != nil:
+		a.column(name).MayBeEmpty = true
+	case a.overRecords && (name == "caseId" || name == "variant") && isRecord(read.Node):
+		a.named = append(a.named, naming{name, value})
 	}
 }
 

@@ -5,7 +5,9 @@ package expression
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -21,8 +23,10 @@ const (
 	rowGroup    = "row"
 	recordsName = "records"
 	// The names of what the rewritten program adds cannot be typed.
-	factsName  = "trial facts"
-	memberName = "present member"
+	factsName   = "trial facts"
+	memberName  = "present member"
+	presentName = "present value"
+	filledName  = "filled list"
 )
 
 // Program is a compiled condition. It is safe for concurrent use.
@@ -32,6 +36,7 @@ type Program struct {
 
 	compiled *vm.Program
 	used     []variable
+	named    []naming
 }
 
 // Column is a dataset's column.
@@ -66,9 +71,10 @@ func compile(source string, env types.Map, a *analysis) (*Program, error) {
 	if err := a.analyse(checked.Node()); err != nil {
 		return nil, err
 	}
-	program := &Program{Columns: a.columns, used: a.used}
+	program := &Program{Columns: a.columns, used: a.used, named: a.named}
 	program.compiled, err = expr.Compile(source, append(options,
-		expr.AllowUndefinedVariables(), expr.Function(memberName, member), expr.Patch(guard{a}), expr.Optimize(false))...)
+		expr.AllowUndefinedVariables(), expr.Function(memberName, member), expr.Function(presentName, present), expr.Function(filledName, filled),
+		expr.Patch(guard{a}), expr.Optimize(false))...)
 	return program, err
 }
 
@@ -91,6 +97,12 @@ func (p *Program) Holds(facts *Facts, row map[string]string) (bool, error) {
 
 // HoldsOver evaluates a condition from ForRecords.
 func (p *Program) HoldsOver(all []*Facts) (bool, error) {
+	// A misspelt name would select nothing, and all of nothing holds.
+	for _, n := range p.named {
+		if !slices.ContainsFunc(all, func(facts *Facts) bool { value, _ := facts.get(n.variable); return value == n.value }) {
+			return false, fmt.Errorf("no record has the %s %q", n.variable, n.value)
+		}
+	}
 	return p.run(map[string]any{recordsName: all}, len(all))
 }
 
@@ -99,6 +111,9 @@ func (p *Program) run(env map[string]any, size int) (bool, error) {
 	machine := vm.VM{MemoryBudget: uint(baseBudget + budgetPerRecord*size)}
 	result, err := machine.Run(p.compiled, env)
 	if located, ok := errors.AsType[*file.Error](err); ok { // whose text repeats the source
+		if strings.HasPrefix(located.Message, "invalid operation") && slices.ContainsFunc(p.used, func(v variable) bool { return v.path == "output" }) {
+			return false, WrongAnswer("a value in the answer has the wrong type: " + located.Message)
+		}
 		return false, cmp.Or(located.Prev, errors.New(located.Message))
 	}
 	holds, ok := result.(bool)
@@ -108,21 +123,36 @@ func (p *Program) run(env map[string]any, size int) (bool, error) {
 	return holds, err
 }
 
-// guard routes every read through member.
+// guard adds the checks that keep what is absent from being compared.
 type guard struct{ *analysis }
 
+func call(name string, arguments ...ast.Node) ast.Node {
+	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: arguments}
+}
+
 func (g guard) Visit(node *ast.Node) {
-	read := func(from, name ast.Node) {
-		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: memberName}, Arguments: []ast.Node{from, name}})
-	}
 	switch typed := (*node).(type) {
 	case *ast.IdentifierNode:
 		if !g.overRecords && (typed.Value == usageGroup || g.find(typed.Value) >= 0) {
-			read(&ast.IdentifierNode{Value: factsName}, &ast.StringNode{Value: typed.Value})
+			ast.Patch(node, call(memberName, &ast.IdentifierNode{Value: factsName}, &ast.StringNode{Value: typed.Value}))
 		}
 	case *ast.MemberNode:
 		if !typed.Method {
-			read(typed.Node, typed.Property)
+			ast.Patch(node, call(memberName, typed.Node, typed.Property))
+		}
+	case *ast.BinaryNode:
+		switch typed.Operator {
+		case "contains", "startsWith", "endsWith", "matches":
+			typed.Left, typed.Right = call(presentName, typed.Left), call(presentName, typed.Right)
+		case "in":
+			typed.Right = call(presentName, typed.Right)
+		}
+	case *ast.BuiltinNode:
+		switch typed.Name {
+		case "mean", "median", "min", "max":
+			typed.Arguments[0] = call(filledName, typed.Arguments[0])
+		case "find", "findLast", "findIndex", "findLastIndex", "first", "last":
+			ast.Patch(node, call(presentName, typed))
 		}
 	}
 }

@@ -95,6 +95,20 @@ func member(arguments ...any) (any, error) {
 	return nil, WrongAnswer(fmt.Sprintf("the expression reads %s, which is absent", jsonx.Must(arguments[1])))
 }
 
+func present(arguments ...any) (any, error) {
+	if arguments[0] == nil {
+		return nil, WrongAnswer("the expression uses a value that is null, or an item that was not found")
+	}
+	return arguments[0], nil
+}
+
+func filled(arguments ...any) (any, error) {
+	if list := reflect.ValueOf(arguments[0]); list.Kind() == reflect.Slice && list.Len() == 0 {
+		return nil, WrongAnswer("the expression takes the mean, median, minimum or maximum of an empty list")
+	}
+	return arguments[0], nil
+}
+
 func percentile(arguments ...any) (any, error) {
 	list, percent := reflect.ValueOf(arguments[0]), runtime.ToFloat64(arguments[1])
 	if list.Kind() != reflect.Slice || list.Len() == 0 || percent <= 0 || percent > 100 {

@@ -87,12 +87,12 @@ func Baseline(base, run *compare.Study, report *compare.Report, leastOfNew float
 	for _, side := range run.Sides() {
 		for id, c := range side.Cases {
 			switch before := base.Case(id, side.Variant); {
-			case before == nil:
+			case before == nil, before.Errored == before.Trials: // an outage is no known failure
 				added.checkCase(id, side, leastOfNew)
 			case c.Recovered():
 				recovered = append(recovered, label(id, side))
-			case c.BrokeSince(before) && c.Confirmations[records.Errored] > 0:
-				broken.errored = append(broken.errored, label(id, side))
+			case c.BrokeSince(before) && c.Confirmations[records.Failed] < Confirmations:
+				broken.errored = append(broken.errored, label(id, side)+" (not confirmed by reruns)")
 			case c.BrokeSince(before):
 				broken.wrong = append(broken.wrong, label(id, side))
 			}
@@ -107,7 +107,7 @@ func Baseline(base, run *compare.Study, report *compare.Report, leastOfNew float
 	}
 	results := []records.GateResult{
 		{Type: "baseline.passRate", Error: true, Message: "no trial can be compared"}, breakage,
-		added.result("baseline.new", "no new case fails", "new, and not passing"),
+		added.result("baseline.new", "no new case fails", "new to the baseline, and not passing"),
 		errored.result("baseline.errors", "every trial was measured", "could not be measured"),
 	}
 	if pair := report.Pair; pair != nil && pair.Cases > 0 {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -39,6 +40,11 @@ type Spec struct {
 	Args    []string
 	// Busybox is the path of a static busybox, and Roots of a bundle of CA certificates.
 	Busybox, Roots string
+	// Files maps absolute paths in the image to files or folders on this machine.
+	Files map[string]string
+	// Env adds variables, and Ports lists the TCP ports that the program may listen on.
+	Env   []string
+	Ports []int
 }
 
 // Write saves the image at path, as "docker save" would. It runs as a user who
@@ -57,11 +63,15 @@ func (s Spec) Write(path string) error {
 	if err != nil {
 		return err
 	}
+	ports := map[string]struct{}{}
+	for _, port := range s.Ports {
+		ports[fmt.Sprint(port, "/tcp")] = struct{}{}
+	}
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			Entrypoint: []string{"/" + s.installed()}, Cmd: s.Args, User: user + ":" + user, WorkingDir: "/tmp",
-			Env: []string{"PATH=/usr/local/bin:/bin", "HOME=/tmp"},
+			Env: append([]string{"PATH=/usr/local/bin:/bin", "HOME=/tmp"}, s.Env...), ExposedPorts: ports,
 		},
 	})
 	if err == nil {
@@ -89,6 +99,9 @@ func (s Spec) archive() ([]byte, error) {
 	}
 	root.add("etc/passwd", entry{tar.Header{Mode: 0o644}, []byte("nonroot:x:" + user + ":" + user + "::/tmp:/bin/sh\n")})
 	err = errors.Join(root.copy("bin/busybox", s.Busybox, 0o755), root.copy(s.installed(), s.Program, 0o755), root.copy(RootsPath[1:], s.Roots, 0o644))
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		err = errors.Join(err, root.copyAll(name, s.Files[name]))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +139,24 @@ func (t tree) copy(name, source string, mode int64) error {
 	data, err := os.ReadFile(source)
 	t.add(name, entry{tar.Header{Mode: mode}, data})
 	return err
+}
+
+// copyAll copies a file or a folder, readable for all. It refuses links below a folder.
+func (t tree) copyAll(name, source string) error {
+	source, err := filepath.EvalSymlinks(source)
+	if err != nil {
+		return err
+	}
+	return filepath.Walk(source, func(file string, info fs.FileInfo, err error) error {
+		if err != nil || info.IsDir() {
+			return err
+		}
+		if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a link or a special file", file)
+		}
+		below, _ := filepath.Rel(source, file)
+		return t.copy(path.Join("/", name, filepath.ToSlash(below))[1:], file, 0o644|int64(info.Mode()>>6&1)*0o111)
+	})
 }
 
 func (t tree) archive() ([]byte, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2/maybe"
+	"github.com/tidwall/gjson"
 )
 
 // Line encodes v as one line of JSON, with its newline and without HTML escapes.
@@ -70,4 +71,12 @@ func WriteFile[T any](path string, v T) error { return maybe.WriteFile(path, Ind
 // be made to overflow the stack.
 func Valid[T ~string | ~[]byte](text T) bool {
 	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// Count returns a whole number, or nil for a value that is absent or no number.
+func Count(value gjson.Result) *int64 {
+	if value.Type != gjson.Number {
+		return nil
+	}
+	return new(value.Int())
 }

@@ -90,3 +90,25 @@ func (l maskedLog) Write(line []byte) (int, error) {
 	_, err := l.out.Write(append(jsonx.Must(event), '\n'))
 	return len(line), err
 }
+
+// maskedStream passes another program's output on in whole lines, so that no key is split.
+type maskedStream struct {
+	masks   masks
+	out     io.Writer
+	pending []byte
+}
+
+func (s *maskedStream) Write(data []byte) (int, error) {
+	s.pending = append(s.pending, data...)
+	if end := bytes.LastIndexByte(data, '\n'); end >= 0 {
+		s.flush(len(s.pending) - len(data) + end + 1)
+	} else if len(s.pending) > api.MaxMessageBytes { // the runner shows no line that long
+		s.flush(len(s.pending))
+	}
+	return len(data), nil
+}
+
+func (s *maskedStream) flush(size int) {
+	_, _ = io.WriteString(s.out, s.masks.Mask(string(s.pending[:size]))) // a run goes on without its log
+	s.pending = append(s.pending[:0], s.pending[size:]...)
+}

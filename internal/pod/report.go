@@ -29,10 +29,15 @@ func Report(format api.ResultFormat, argv []string, stdout, stderr io.Writer) in
 	started := time.Now()
 	result := &capture.Result{Format: format}
 	splitter := lines.NewSplitter(api.MaxMessageBytes, result.Line)
+	env := environment()
+	masks := newMasks(env, providerKeys(env))
+	out, errOut := &maskedStream{masks: masks, out: stdout}, &maskedStream{masks: masks, out: stderr}
 	exit, err := process.Run(context.Background(), process.Command{
-		Argv: argv, Env: os.Environ(), Signals: signals, Stdout: io.MultiWriter(splitter, stdout), Stderr: stderr,
+		Argv: argv, Env: os.Environ(), Signals: signals, Stdout: io.MultiWriter(splitter, out), Stderr: errOut,
 	})
 	splitter.Flush()
+	out.flush(len(out.pending))
+	errOut.flush(len(errOut.pending))
 	end := api.Termination{ExitCode: exit.Code, Envelope: result.Envelope(exit.Code)}
 	if err != nil {
 		fmt.Fprintln(stderr, "kontext-agent:", err)
@@ -43,8 +48,7 @@ func Report(format api.ResultFormat, argv []string, stdout, stderr io.Writer) in
 		end.Envelope.Timing = &api.Timing{DurationMillis: new(time.Since(started).Milliseconds())}
 	}
 
-	env := environment()
-	envelope := newMasks(env, providerKeys(env)).envelope(end.Envelope)
+	envelope := masks.envelope(end.Envelope)
 	if whole := jsonx.Must(envelope); len(whole) > api.MaxTerminationBytes { // for longOutput: log
 		fmt.Fprintf(stdout, "\n%s %s\n", api.EnvelopePrefix, whole)
 	}

@@ -28,9 +28,9 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Signals are passed on to the program.
 	Signals <-chan os.Signal
-	// Exited, if set, is called once the program has ended, and must end a read
-	// of Stdin that could block.
-	Exited func()
+
+	// exited, if set, ends a read of Stdin that could block.
+	exited func()
 }
 
 // Exit is how a program ended.
@@ -60,8 +60,8 @@ func Run(ctx context.Context, command Command) (Exit, error) {
 	}
 	streams, err := connect(cmd, command)
 	defer streams.close()
-	if command.Exited != nil {
-		defer command.Exited()
+	if command.exited != nil {
+		defer command.exited()
 	}
 	if err == nil {
 		err = cmd.Start()

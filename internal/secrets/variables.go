@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"net/url"
 	"regexp"
 	"strings"
 )
@@ -32,4 +33,16 @@ var scheme = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
 // "Bearer ", which whoever echoes it may leave out.
 func Token(credential string) string {
 	return scheme.ReplaceAllString(strings.TrimSpace(credential), "")
+}
+
+// InURL returns the values in an address's query that look like keys.
+func InURL(address string) (values []string) {
+	_, query, _ := strings.Cut(address, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		if decoded, err := url.QueryUnescape(value); LooksLikeKey(name, value) && err == nil {
+			values = append(values, value, decoded)
+		}
+	}
+	return values
 }

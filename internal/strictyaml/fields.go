@@ -75,7 +75,7 @@ func Fields(structType reflect.Type) []Field {
 			parsed.Enum = strings.Split(choices, ",")
 		}
 		optionalScalar := field.Type.Kind() == reflect.Pointer && (field.Type.Elem().Kind() != reflect.Struct || field.Type.Elem() == valueType)
-		parsed.refusesNull = parsed.Required || optionalScalar
+		parsed.refusesNull = parsed.Required || optionalScalar || field.Tag.Get("null") == "false"
 		fields = append(fields, parsed)
 	}
 	fieldCache.Store(structType, fields)

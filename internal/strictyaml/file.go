@@ -25,14 +25,15 @@ type File struct {
 	// keys resolved. It is nil if the file could not be parsed.
 	Documents []Node
 
-	path       string
-	source     []byte
-	hideSource bool
-	concealed  []string
-	problems   []Problem
-	reported   map[Problem]*rows
-	explained  map[explanation]bool
-	mistakes   int
+	path string
+	// data is the file as it was read, and source its text in UTF-8.
+	data, source []byte
+	hideSource   bool
+	concealed    []string
+	problems     []Problem
+	reported     map[Problem]*rows
+	explained    map[explanation]bool
+	mistakes     int
 }
 
 // Open reads and parses a file. The error is for a file that cannot be read;
@@ -55,7 +56,7 @@ func Open(path string) (*File, error) {
 
 // Parse parses data, which path names in messages.
 func Parse(path string, data []byte) *File {
-	file := &File{path: path, reported: map[Problem]*rows{}, explained: map[explanation]bool{}}
+	file := &File{path: path, data: data, reported: map[Problem]*rows{}, explained: map[explanation]bool{}}
 	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	file.source = source
 	if err == nil {
@@ -121,6 +122,9 @@ func (f *File) syntaxError(err error) {
 	}
 	f.report(max(line, 1), max(column, 1), "invalid YAML: "+message)
 }
+
+// Bytes returns the file as it was read.
+func (f *File) Bytes() []byte { return f.data }
 
 // Contains reports whether the file's text holds word.
 func (f *File) Contains(word string) bool { return bytes.Contains(f.source, []byte(word)) }

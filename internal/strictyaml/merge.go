@@ -54,3 +54,14 @@ func overlay(top, base *yaml.Node, named bool, byName []string) *yaml.Node {
 	}
 	return &merged
 }
+
+// RenameKeys rewrites every key below the value, in place.
+func (n Node) RenameKeys(rename func(key string) string) {
+	for key, value := range n.Entries() {
+		key.yaml.Value = rename(key.yaml.Value)
+		value.RenameKeys(rename)
+	}
+	for item := range n.Items() {
+		item.RenameKeys(rename)
+	}
+}

@@ -79,7 +79,9 @@ func (r *run) await(ctx context.Context) bool {
 func (r *run) giveUp(ctx context.Context, latest view, limit limit) {
 	r.fail(limit.reason, limit.text)
 	if latest.started.IsZero() {
-		r.Hint = latest.pod.advice
+		if r.Hint = latest.pod.advice; latest.status.PodName == "" {
+			r.Hint = latest.status.Message // of a run that never ran
+		}
 		return
 	}
 	r.StartedAt, r.CompletedAt = latest.started, time.Now()
@@ -113,10 +115,17 @@ func (r *run) refresh(ctx context.Context) error {
 	return r.refreshPod(ctx)
 }
 
-// refreshPod takes a Pod that is gone as no news.
 func (r *run) refreshPod(ctx context.Context) error {
+	if !r.target.watcher.withPods {
+		return nil
+	}
+	return r.readPod(ctx)
+}
+
+// readPod takes a Pod that is gone as no news.
+func (r *run) readPod(ctx context.Context) error {
 	name := r.view().status.PodName
-	if name == "" || !r.target.watcher.withPods {
+	if name == "" {
 		return nil
 	}
 	found, err := r.target.client.get(ctx, podResource, name)

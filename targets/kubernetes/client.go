@@ -53,6 +53,8 @@ type Cluster struct {
 
 // client makes requests in one namespace, and retries them through an outage.
 type client struct {
+	// context is the kubeconfig's, and empty in a Pod.
+	context   string
 	namespace string
 	http      *http.Client
 	rest      *rest.RESTClient
@@ -73,14 +75,15 @@ func (c Cluster) connect() (*client, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
-	if c.Announce != nil {
-		c.Announce(c.describe(loader, config.Host))
+	raw, _ := loader.RawConfig()
+	if c.Context = cmp.Or(c.Context, raw.CurrentContext); c.Announce != nil {
+		c.Announce(c.describe(config.Host))
 	}
 
 	config = dynamic.ConfigFor(config)
 	// The pool of workers bounds the requests, and the server says when to slow down.
 	config.QPS, config.UserAgent, config.WarningHandler = -1, managerName, rest.NoWarnings{}
-	connected := &client{namespace: c.Namespace}
+	connected := &client{context: c.Context, namespace: c.Namespace}
 	if connected.http, err = rest.HTTPClientFor(config); err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}
@@ -92,14 +95,13 @@ func (c Cluster) connect() (*client, error) {
 	return connected, err
 }
 
-func (c Cluster) describe(loader clientcmd.ClientConfig, server string) string {
+func (c Cluster) describe(server string) string {
 	if address, err := url.Parse(server); err == nil {
 		server = address.Redacted()
 	}
-	raw, _ := loader.RawConfig()
 	source := "this Pod's service account"
-	if name := cmp.Or(c.Context, raw.CurrentContext); name != "" {
-		source = fmt.Sprintf("kube context %q", name)
+	if c.Context != "" {
+		source = fmt.Sprintf("kube context %q", c.Context)
 	}
 	return fmt.Sprintf("Using %s at %s, namespace %s", source, server, c.Namespace)
 }

@@ -32,10 +32,13 @@ func (r *run) collect(ctx context.Context) bool {
 		r.Cancelled()
 	case failed && latest.status.PodName == "":
 		r.fail("InvalidSpec", "the controller refused the run")
+		r.Hint = latest.status.Message // of a run that never ran
 	case failed && pod.lost != "":
 		r.fail(pod.lost, "the run's Pod was taken away")
 	case pod.end == nil && podErr != nil:
 		r.failOn(podErr, "the run's Pod could not be read")
+	case failed && pod.end == nil:
+		r.fail("PodFailed", "the run failed, and its Pod does not show that the runtime ran")
 	case pod.end == nil:
 		r.Lacks(podNeeds&^records.NeedDuration, "the run's Pod is gone, and with it the exit code, the envelope and the log")
 	case pod.end.Reason == "StartError" || pod.end.Reason == "ContainerCannotRun":
@@ -53,7 +56,7 @@ func (r *run) collect(ctx context.Context) bool {
 
 func (t *Target) longOutputAdvice() string {
 	if t.config.LongOutput {
-		return "the log has no output event with the whole of it"
+		return "the log does not end with an answer of the size that the envelope's truncation gives"
 	}
 	return "set spec.target.longOutput: log to read it from the log"
 }
@@ -65,8 +68,11 @@ func (r *run) settle(ctx context.Context) (view, error) {
 		latest := r.view()
 		switch phase := latest.status.Phase; {
 		case latest.pod.end != nil, latest.pod.lost != "", phase == api.PhaseBudgetExceeded,
-			latest.status.PodName == "", !r.target.watcher.withPods:
+			latest.status.PodName == "", !r.target.watcher.withPods && phase != api.PhaseFailed:
 			return latest, nil
+		case !r.target.watcher.withPods: // only the Pod tells a failed agent from one that never ran
+			err := r.readPod(ctx)
+			return r.view(), err
 		case time.Now().Before(deadline) && r.wait(ctx, deadline):
 		case phase == api.PhaseFailed, latest.pod.seen, r.Needs.Any(podNeeds | records.NeedAnswer):
 			err := r.refreshPod(ctx)
@@ -79,6 +85,7 @@ func (r *run) settle(ctx context.Context) (view, error) {
 
 func (r *run) collectEnded(ctx context.Context, latest view) {
 	end := api.ParsePodTermination(latest.pod.end.ExitCode, latest.pod.end.Message)
+	r.Log.Kept = r.KeepLog
 	r.Ended(end)
 	if end.Output.IsTruncated() || end.Status().Output.IsTruncated() {
 		r.Status.Output = api.TruncatedOutput()
@@ -95,7 +102,7 @@ func (r *run) collectEnded(ctx context.Context, latest view) {
 	case err != nil:
 		r.Hint = "read the log: " + err.Error()
 		r.Lacks(records.NeedEvents, fmt.Sprintf("the run's log could not be read (%s)", machineReason(err)))
-	case wantsAnswer && answer != nil:
+	case wantsAnswer && wasCutFrom(answer, end.Envelope):
 		r.Status.Output = answer
 	}
 }

@@ -10,29 +10,47 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/targets"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
+func readLines(text string) *podLog {
+	log := &podLog{Log: targets.NewLog(&targets.Request{}), wantsAnswer: true, trustsEvents: true}
+	for line := range strings.Lines(text) {
+		log.line([]byte(line), true)
+	}
+	return log
+}
+
 func TestALogIsWholeOnlyIfItsStartIsThere(t *testing.T) {
-	started, other := api.EventLine(api.Lifecycle{Phase: "started"}), api.EventLine(api.TextOutput("a"))
-	for _, c := range []struct {
-		after time.Duration
-		lines string
-		whole bool
-	}{
-		{time.Second, "noise\n" + string(other), true},
-		{time.Minute, "noise\n" + string(started), true},
-		{time.Minute, "noise\n" + string(other), false},
-		{time.Minute, string(other) + string(started), false},
-	} {
-		log := &podLog{Log: targets.NewLog(&targets.Request{}), started: noon}
-		for line := range strings.Lines(c.lines) {
-			log.line(fmt.Appendf(nil, "%s %s", noon.Add(c.after).Format(time.RFC3339Nano), line), true)
+	started, other := string(api.EventLine(api.Lifecycle{Phase: "started"})), string(api.EventLine(api.TextOutput("a")))
+	for text, whole := range map[string]bool{"noise\n" + started: true, other: false, other + started: false} {
+		if log := readLines(text); !log.sawEvent || log.fromStart != whole {
+			t.Error(text)
 		}
-		if !log.sawEvent || log.fromStart != c.whole {
-			t.Errorf("after %v, %s", c.after, c.lines)
+	}
+}
+
+func TestALongAnswerIsOnlyTheOneThatWasCut(t *testing.T) {
+	whole := func(size int) api.Envelope {
+		return api.Envelope{APIVersion: api.EnvelopeVersion, Outcome: api.OutcomeSucceeded, Output: api.TextOutput(strings.Repeat("x", size))}
+	}
+	event := func(size int) string { return string(api.EventLine(whole(size).Output)) }
+	printed := func(envelope []byte) string { return api.EnvelopePrefix + string(envelope) + "\n" }
+	fitted := whole(20_000).Fit()
+	cut, _ := api.ParseEnvelope(fitted)
+	for i, c := range []struct {
+		log   string
+		taken bool
+	}{
+		{event(5) + event(20_000) + printed(fitted), true}, {printed(jsonx.Must(whole(20_000))), true},
+		{event(5), false}, {event(9_000), false}, {event(20_000) + event(5), false},
+		{printed(jsonx.Must(whole(20_000))) + printed(fitted), false},
+	} {
+		if answer := readLines(c.log).answer; wasCutFrom(answer, cut) != c.taken || wasCutFrom(answer, nil) {
+			t.Errorf("log %d", i)
 		}
 	}
 }

@@ -130,16 +130,21 @@ func (h *heldFixtures) tryHold(ctx context.Context, object fixtures.Object) erro
 
 	// A Secret is never read. If it is missing after all, its runs say so.
 	if kind != fixtures.KindSecret {
-		switch found, err := h.client.get(ctx, resource, name); {
-		case err != nil && !exists:
+		found, err := h.client.get(ctx, resource, name)
+		switch {
+		case apierrors.IsNotFound(err) && !exists:
 			return createErr
 		case apierrors.IsNotFound(err):
 			return errRace
 		case err != nil:
 			return err
-		case found.GetLabels()[labelFixture] == "" && fixtures.Digest(*decode(found, new(fixtures.Empty(kind, name)))) != digest:
-			return errDiffers
-		case found.GetLabels()[labelFixture] == "":
+		}
+		// One that was edited after an invocation made it is someone else's.
+		content := fixtures.Digest(*decode(found, new(fixtures.Empty(kind, name))))
+		if found.GetLabels()[labelFixture] == "" || found.GetAnnotations()[annotationDigest] != content {
+			if content != digest {
+				return errDiffers
+			}
 			return nil
 		}
 	} else if !exists {

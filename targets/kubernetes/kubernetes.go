@@ -139,5 +139,8 @@ func quiet(ctx context.Context) context.Context { return klog.NewContext(ctx, kl
 // Surroundings implements targets.Surrounder.
 func (t *Target) Surroundings(request *targets.Request) targets.Surroundings {
 	set := t.config.Fixtures
-	return targets.Surroundings{Tools: set.Access(request.Namespace, request.Spec), Context: set.Knowledge(request.Namespace, request.Spec)}
+	return targets.Surroundings{
+		Tools: set.Access(request.Namespace, request.Spec), Context: set.Knowledge(request.Namespace, request.Spec),
+		Program: t.client.context + "\x00" + request.Namespace,
+	}
 }

@@ -16,12 +16,8 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/lines"
 	"github.com/kontext-eval/kontext-eval/internal/process"
 	"github.com/kontext-eval/kontext-eval/records"
+	"github.com/kontext-eval/kontext-eval/targets"
 )
-
-// inherited is all of this process's environment that a command gets unasked.
-var inherited = []string{
-	"PATH", "HOME", "USER", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "VIRTUAL_ENV", "CONDA_PREFIX",
-}
 
 // command runs the spec's command as a process group.
 func (r *run) command(ctx context.Context) (end api.Termination, finished bool) {
@@ -89,7 +85,7 @@ func (r *run) prepareCommand() (process.Command, error) {
 	command := process.Command{
 		Argv: slices.Concat(r.Spec.Runtime.Command, r.Spec.Runtime.Args),
 		Dir:  r.target.config.Workdir,
-		Env:  process.Inherit(inherited...),
+		Env:  targets.Inherited(),
 	}
 	if !r.Spec.Runtime.IsScript() { // a stand-in for the container that it was written for
 		command.Dir = filepath.Join(r.folder, "work")

@@ -15,7 +15,6 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/agent/providers"
 	"github.com/kontext-eval/kontext-eval/api"
-	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/targets"
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
@@ -41,7 +40,7 @@ type Target struct {
 	names   *targets.Namer
 	client  *providers.Client
 	scratch *scratch
-	scripts sync.Map // argument to what digests it
+	scripts targets.Scripts
 	files   sync.Map // path to what reads it
 
 	// What Admit learned about all trials.
@@ -49,7 +48,7 @@ type Target struct {
 	literalKeys  map[string]bool  // values in the suite, named by apiKeyEnv
 	programs     map[string]error // by name, whether it was found
 
-	passed      map[string]string
+	passed      targets.Passed
 	credentials []string
 }
 
@@ -59,14 +58,10 @@ func New(config Config) *Target {
 		config.Fixtures = &fixtures.Set{}
 	}
 	names := targets.NewNamer()
-	t := &Target{
+	return &Target{
 		config: config, names: names, client: providers.NewClient(), scratch: &scratch{tag: "kontext-eval-" + names.Invocation},
-		keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: map[string]string{},
+		keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: targets.Pass(config.PassEnv),
 	}
-	for _, name := range config.PassEnv {
-		t.passed[name] = os.Getenv(name)
-	}
-	return t
 }
 
 func (*Target) String() string { return "local" }
@@ -91,16 +86,8 @@ func (t *Target) Open(context.Context) error {
 		}
 		t.credentials = append(t.credentials, os.Getenv(name))
 	}
-	for _, name := range t.config.PassEnv {
-		value, set := os.LookupEnv(name)
-		if !set {
-			errs = append(errs, fmt.Errorf("passEnv names %s, which is not set; it may be set to nothing", name))
-		}
-		if secrets.IsCredential(name, value) {
-			t.credentials = append(t.credentials, value)
-		}
-	}
-	return errors.Join(errs...)
+	t.credentials = append(t.credentials, t.passed.Credentials()...)
+	return errors.Join(append(errs, t.passed.Check())...)
 }
 
 // Close kills what escaped its process group and removes the temporary folders.
@@ -108,12 +95,6 @@ func (t *Target) Close() error {
 	t.client.Close()
 	return t.scratch.close()
 }
-
-// The causes with which a run's context ends.
-var (
-	errWallclock = errors.New("wallclock budget exceeded")
-	errTimeout   = errors.New("timed out")
-)
 
 // run is one run in progress.
 type run struct {
@@ -145,26 +126,14 @@ func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Obs
 		execute = r.command
 	}
 
-	limit, cause := request.Timeout, errTimeout
-	if budget := request.Spec.Wallclock(); budget > 0 && budget <= limit {
-		limit, cause = budget, errWallclock
-	}
 	seen.StartedAt = time.Now()
-	runCtx, cancel := context.WithTimeoutCause(ctx, limit, cause)
+	runCtx, cancel := request.Limit(ctx)
 	defer cancel()
 	end, finished := execute(runCtx)
-	r.log.Finish(seen)
-
-	switch cause := context.Cause(runCtx); {
-	case finished:
-		seen.Status = end.Status()
-		seen.Ended(end)
-	case errors.Is(cause, errWallclock):
-		seen.Cancelled()
-	case errors.Is(cause, errTimeout):
-		seen.Failf("timed out: the run was still going after %v, the case's timeout", limit)
-	default:
-		return nil
+	if r.log.Finish(seen); !finished {
+		return request.Stopped(runCtx, seen)
 	}
+	seen.Status = end.Status()
+	seen.Ended(end)
 	return seen
 }

@@ -1,0 +1,106 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/kontext-eval/kontext-eval/agent"
+	"github.com/kontext-eval/kontext-eval/agent/abi"
+	"github.com/kontext-eval/kontext-eval/agent/providers"
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/lines"
+	"github.com/kontext-eval/kontext-eval/internal/process"
+)
+
+// credential gives a bearer token, for each request anew.
+type credential func(ctx context.Context) (string, error)
+
+func fixedCredential(token string) credential {
+	return func(context.Context) (string, error) { return token, nil }
+}
+
+func (b *builder) credential(env Env, auth *abi.Auth) (credential, error) {
+	switch {
+	case auth.Type == abi.AuthWorkload:
+		return b.tokens.source(auth.Audience)
+	case auth.TokenEnv == "":
+		return fixedCredential("not-needed"), nil // some servers refuse a request without any
+	}
+	token, err := env.Require(auth.TokenEnv)
+	return fixedCredential(token), err
+}
+
+const (
+	envWorkloadToken   = "AGENTKIT_WORKLOAD_IDENTITY_TOKEN"
+	envWorkloadCommand = envWorkloadToken + "_COMMAND"
+
+	tokenTimeout = 30 * time.Second
+	// tokenLife is short, because a command does not say when its token expires.
+	tokenLife     = time.Minute
+	maxTokenBytes = 64 << 10
+)
+
+// workloadTokens remembers what the token command printed for each audience.
+type workloadTokens struct {
+	mu     sync.Mutex
+	cached map[string]workloadToken
+}
+
+type workloadToken struct {
+	value   string
+	expires time.Time
+}
+
+func (w *workloadTokens) source(audience string) (credential, error) {
+	if token := strings.TrimSpace(os.Getenv(envWorkloadToken)); token != "" {
+		return fixedCredential(token), nil
+	}
+	command := strings.TrimSpace(os.Getenv(envWorkloadCommand))
+	if command == "" {
+		return nil, fmt.Errorf("a workload identity needs %s or %s; Azure's default credentials are not supported", envWorkloadToken, envWorkloadCommand)
+	}
+	return func(ctx context.Context) (string, error) { return w.fetch(ctx, command, audience) }, nil
+}
+
+func (w *workloadTokens) fetch(ctx context.Context, command, audience string) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if token := w.cached[audience]; time.Now().Before(token.expires) {
+		return token.value, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
+	defer cancel()
+	printed := &lines.Head{Limit: maxTokenBytes}
+	exit, err := process.Run(ctx, process.Command{Argv: append(process.Shell(command+` "$1"`), "sh", audience), Env: os.Environ(), Stdout: printed})
+	value := strings.TrimSpace(string(printed.Data))
+	if err != nil || exit.Stopped || exit.Code != 0 || printed.Cut || value == "" || strings.ContainsFunc(value, unicode.IsControl) {
+		return "", errors.New(envWorkloadCommand + " failed, or did not print one token")
+	}
+	if w.cached == nil {
+		w.cached = map[string]workloadToken{}
+	}
+	w.cached[audience] = workloadToken{value, time.Now().Add(tokenLife)}
+	return value, nil
+}
+
+// keyedModel is a provider whose key may change.
+type keyedModel struct {
+	client   *providers.Client
+	endpoint *url.URL
+	key      credential
+}
+
+func (m keyedModel) Complete(ctx context.Context, request *agent.Request) (*agent.Response, error) {
+	key, err := m.key(ctx)
+	if err != nil {
+		return nil, api.Errorf(api.CodeMissingCredentials, "%v", err)
+	}
+	return providers.NewOpenAI(m.client, m.endpoint, key).Complete(ctx, request)
+}

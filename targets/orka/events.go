@@ -1,0 +1,115 @@
+package orka
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/tidwall/gjson"
+
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/orkawire"
+	"github.com/kontext-eval/kontext-eval/targets/internal/remote"
+)
+
+// maxSilentTries is how often a stream is opened without one new frame.
+const maxSilentTries = 7
+
+// progress is what a turn's frames have said so far.
+type progress struct {
+	seq   int64
+	reply remote.Reply
+	ended bool
+	err   error
+}
+
+// follow reads a turn's frames to its end. A stream that drops is opened again
+// after the last frame; reading repeats nothing at the agent.
+func (t *Target) follow(ctx context.Context, id string) (remote.Reply, error) {
+	p := &progress{reply: remote.Reply{Model: t.model}}
+	delays := backoff.NewExponentialBackOff()
+	delays.InitialInterval, delays.Multiplier = 50*time.Millisecond, 2
+	for silent := 0; ; {
+		before, opened := p.seq, time.Now()
+		err := t.read(ctx, id, p)
+		if p.ended {
+			return p.reply, p.err
+		}
+		// A proxy may close a stream for being quiet while the agent works.
+		if silent++; p.seq > before || err == nil && time.Since(opened) > time.Second {
+			silent = 0
+			delays.Reset()
+		}
+		if failure, coded := errors.AsType[*api.RunError](err); coded && failure.HTTPStatus != 0 && !failure.Retryable || silent == maxSilentTries {
+			return p.reply, cmp.Or(err, error(api.Errorf(api.CodeNetwork, "the turn's events stop before its end")))
+		}
+		select {
+		case <-time.After(delays.NextBackOff()):
+		case <-ctx.Done():
+			return p.reply, ctx.Err()
+		}
+	}
+}
+
+// read returns an error only for a stream that cannot be opened.
+func (t *Target) read(ctx context.Context, id string, p *progress) error {
+	address := t.base.JoinPath("turns", id, "events")
+	query := address.Query()
+	query.Set("afterSeq", strconv.FormatInt(p.seq, 10))
+	address.RawQuery = query.Encode()
+	response, err := t.Send(ctx, address, nil, "")
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return remote.Refused(response.StatusCode)
+	}
+	scanner := bufio.NewScanner(response.Body)
+	scanner.Buffer(nil, api.MaxMessageBytes)
+	var data []byte
+	for !p.ended && scanner.Scan() && len(data) <= api.MaxMessageBytes {
+		if part, isData := bytes.CutPrefix(scanner.Bytes(), []byte("data:")); isData {
+			data = append(append(data, part...), '\n')
+		} else if len(scanner.Bytes()) == 0 && len(data) > 0 {
+			p.add(data)
+			data = data[:0]
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) || len(data) > api.MaxMessageBytes {
+		p.ended, p.err = true, fmt.Errorf("a frame is over %d MiB", api.MaxMessageBytes>>20)
+	}
+	return nil
+}
+
+func (p *progress) add(data []byte) {
+	if !jsonx.Valid(data) {
+		p.ended, p.err = true, api.Errorf(api.CodeInvalidResponse, "a frame is not JSON")
+		return
+	}
+	frame := gjson.ParseBytes(data)
+	p.seq = max(p.seq, frame.Get("seq").Int())
+	switch frame.Get("type").Str {
+	case orkawire.RuntimeOutput:
+		if usage := frame.Get("content.usage"); usage.IsObject() {
+			p.reply.Usage = remote.Usage(usage)
+		}
+	case orkawire.TurnCompleted:
+		// A server that omits empty values sends no result for an empty answer.
+		if p.ended, p.reply.Answer = true, new(frame.Get("completed.result").Str); !frame.Get("completed").IsObject() {
+			p.err = api.Errorf(api.CodeInvalidResponse, "the turn completed without a result")
+		}
+	case orkawire.TurnFailed:
+		p.ended, p.reply.FailureCode = true, cmp.Or(frame.Get("error.code").Str, frame.Get("failed.reason").Str, api.CodeAgentFailed)
+	case orkawire.TurnCancelled:
+		p.ended, p.err = true, api.Errorf(api.CodeCancelled, "someone else cancelled the turn")
+	}
+}
