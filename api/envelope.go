@@ -133,7 +133,7 @@ func (o *Output) IsTruncated() bool { return o != nil && o.MediaType == MediaTyp
 // otherwise compact JSON.
 func (o *Output) Result() string {
 	var text string
-	if o.IsText() && json.Unmarshal(o.Value, &text) == nil {
+	if o.IsText() && jsonx.Decode(o.Value, &text) == nil {
 		return text
 	}
 	var compact bytes.Buffer
@@ -151,7 +151,7 @@ func FailedEnvelope(err *RunError) *Envelope {
 // ParseEnvelope reads and checks an envelope. Its errors quote nothing of data.
 func ParseEnvelope(data []byte) (*Envelope, error) {
 	var envelope Envelope
-	if json.Unmarshal(data, &envelope) != nil {
+	if jsonx.Decode(data, &envelope) != nil {
 		return nil, errors.New("it is not JSON of the envelope's shape")
 	}
 	if err := envelope.validate(); err != nil {

@@ -97,7 +97,7 @@ func (j *Journal) Rewrite(fill func(keep func(*Record) error) (dropped bool, err
 	var dropped bool
 	err := writeDurably(draft, func(out io.Writer) (err error) {
 		dropped, err = fill(func(record *Record) error {
-			line, err := encode(record)
+			line, err := jsonx.Line(record)
 			if err == nil {
 				_, err = out.Write(line)
 			}
@@ -131,11 +131,9 @@ func writeDurably(path string, write func(io.Writer) error) error {
 	return cmp.Or(write(out), out.Flush(), file.Sync(), file.Close())
 }
 
-func encode(record *Record) ([]byte, error) { return jsonx.Line(record) }
-
 // Append writes one record. After an error the file still holds whole lines only.
 func (j *Journal) Append(record *Record) error {
-	line, err := encode(record)
+	line, err := jsonx.Line(record)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,8 +79,13 @@ func (n Needs) Names() []string {
 
 func (n Needs) String() string { return strings.Join(n.Names(), ", ") }
 
-// MarshalJSON writes the list of names.
-func (n Needs) MarshalJSON() ([]byte, error) { return json.Marshal(n.Names()) }
+// MarshalJSON writes the list of names, none of which needs an escape.
+func (n Needs) MarshalJSON() ([]byte, error) {
+	if n == 0 {
+		return []byte("[]"), nil
+	}
+	return []byte(`["` + strings.Join(n.Names(), `","`) + `"]`), nil
+}
 
 // UnmarshalJSON reads a list of names.
 func (n *Needs) UnmarshalJSON(data []byte) error {

@@ -18,7 +18,7 @@ import (
 )
 
 // MaxRecordBytes bounds one line of a file of records.
-const MaxRecordBytes = 256 << 20
+const MaxRecordBytes = 128 << 20
 
 // errTorn is for the last line of a run that was killed.
 var errTorn = errors.New("the last record is cut short; finish the run with --resume")

@@ -1,9 +1,12 @@
 package records
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -69,112 +72,127 @@ func (r *Redactor) Log(tail LogTail) string {
 	return text
 }
 
-// Record notes and masks the secrets in a graded record.
+// Record notes and masks the secrets in a graded record: in every text but the
+// labels that the suite gave it.
 func (r *Redactor) Record(record *Record) {
+	s := sweep{Redactor: r}
 	if !r.empty {
-		// What a grader expects is the suite's text, not something that the run gave away.
-		observed := *record
-		observed.Grades = slices.Clone(record.Grades)
-		for i := range observed.Grades {
-			observed.Grades[i].Expected = nil
-		}
-		for _, field := range Fields {
-			record.Redactions = append(record.Redactions, r.look(&observed, field)...)
-		}
-		r.mask(record)
+		s.record(record)
 	}
+	// Graders of the answer all observe the same, which may be long.
+	var whole, short json.RawMessage
 	for i := range record.Grades {
 		grade := &record.Grades[i]
-		grade.Observed, grade.Expected, grade.Message = shorten(grade.Observed), shorten(grade.Expected), textx.Clip(grade.Message, maxObservedBytes)
+		if !bytes.Equal(grade.Observed, whole) {
+			whole = grade.Observed
+			s.value(FieldGrades, &grade.Observed)
+			short = shorten(grade.Observed)
+		}
+		grade.Observed, grade.Expected, grade.Message = short, shorten(grade.Expected), textx.Clip(grade.Message, maxObservedBytes)
 	}
+	record.Redactions = append(record.Redactions, s.redactions()...)
 }
 
 // Judgement adds a judge's reply to a record that is already redacted.
 func (r *Redactor) Judgement(record *Record, judgement Judgement) {
-	record.Judge = &judgement
-	record.Redactions = append(record.Redactions, r.look(record, FieldJudge)...)
-	judgement.Rationale = textx.Clip(r.Text(judgement.Rationale), maxRationaleBytes)
-	judgement.Error = r.Text(judgement.Error)
+	s := sweep{Redactor: r}
+	s.text(FieldJudge, &judgement.Rationale, &judgement.Error, &judgement.Model)
+	judgement.Rationale = textx.Clip(judgement.Rationale, maxRationaleBytes)
+	record.Judge, record.Redactions = &judgement, append(record.Redactions, s.redactions()...)
 }
 
-func (r *Redactor) look(record *Record, field Field) []Redaction {
-	text, present := record.Text(field)
-	if !present {
-		return nil
-	}
-	var found []int
-	search := func(text string) {
-		for _, match := range r.set.Find(text) {
-			found = append(found, min(match.Secret, r.markers)) // all credentials count as one
-		}
-	}
-	if field == FieldResult || field == FieldPhase {
-		search(text)
-	} else {
-		eachValue(gjson.Parse(text), search)
-	}
-	slices.Sort(found)
-	var redactions []Redaction
-	for _, secret := range slices.Compact(found) {
-		redaction := Redaction{Field: field}
-		if secret < r.markers {
-			redaction.Marker = &secret
-		}
-		redactions = append(redactions, redaction)
-	}
-	return redactions
+// sweep masks the texts of one record, and remembers what it found in which field.
+type sweep struct {
+	*Redactor
+	found map[find]bool
 }
 
-// eachValue skips the keys of the record's own structure. Those inside an agent's
-// JSON are the agent's text.
-func eachValue(node gjson.Result, visit func(string)) {
-	if node.Type != gjson.JSON {
-		visit(node.Raw)
-		return
-	}
-	node.ForEach(func(key, child gjson.Result) bool {
-		if key.Str == "value" || key.Str == "observed" || key.Str == "arguments" {
-			visit(child.Raw)
-		} else {
-			eachValue(child, visit)
-		}
-		return true
-	})
+// find has a marker's index as its secret, or the number of markers for any credential.
+type find struct {
+	field  Field
+	secret int
 }
 
-// mask covers every text of a record but the labels that the suite gave it.
-func (r *Redactor) mask(record *Record) {
-	texts := []*string{&record.Reason}
-	var values []*json.RawMessage
+// unnoted is for text that is the suite's or the runner's own, not something that the run gave away.
+const unnoted Field = ""
+
+func (s *sweep) search(field Field, text string) []secrets.Match {
+	matches := s.set.Find(text)
+	if len(matches) > 0 && s.found == nil {
+		s.found = map[find]bool{}
+	}
+	for _, match := range matches {
+		s.found[find{field, min(match.Secret, s.markers)}] = true
+	}
+	return matches
+}
+
+func (s *sweep) text(field Field, texts ...*string) {
+	for _, text := range texts {
+		*text = s.set.Replace(*text, s.search(field, *text))
+	}
+}
+
+func (s *sweep) value(field Field, value *json.RawMessage) {
+	if !s.empty {
+		*value = s.set.ReplaceJSON(*value, s.search(field, string(*value)))
+	}
+}
+
+func (s *sweep) record(record *Record) {
+	s.text(unnoted, &record.Reason)
+	for _, field := range []Field{FieldPhase, FieldUsage, FieldExitCode, FieldDuration} { // which hold no text to mask
+		text, _ := record.Text(field)
+		if field != FieldUsage {
+			s.search(field, text)
+			continue
+		}
+		for _, number := range gjson.Parse(text).ForEach {
+			s.search(field, number.Raw)
+		}
+	}
 	if record.StatusResult != nil {
-		texts = append(texts, record.StatusResult)
+		s.text(FieldResult, record.StatusResult)
 	}
 	if output := record.StatusOutput; output != nil {
-		texts, values = append(texts, &output.MediaType), append(values, &output.Value)
+		s.text(FieldOutput, &output.MediaType)
+		s.value(FieldOutput, &output.Value)
 	}
 	if envelope := record.Envelope; envelope != nil {
-		texts = append(texts, &envelope.Error.Code, &envelope.Execution.Model)
+		s.search(FieldEnvelope, string(envelope.Outcome))
+		s.text(FieldEnvelope, &envelope.Error.Code, &envelope.Execution.Model)
 	}
 	for i := range record.Events.Tools {
-		texts = append(texts, &record.Events.Tools[i].Name, &record.Events.Tools[i].ErrorCode)
-		values = append(values, &record.Events.Tools[i].Arguments)
+		s.text(FieldEvents, &record.Events.Tools[i].Name, &record.Events.Tools[i].ErrorCode)
+		s.value(FieldEvents, &record.Events.Tools[i].Arguments)
 	}
 	for i := range record.Events.Metadata {
-		texts = append(texts, &record.Events.Metadata[i].Name, &record.Events.Metadata[i].ErrorCode)
+		s.text(FieldEvents, &record.Events.Metadata[i].Name, &record.Events.Metadata[i].ErrorCode)
 	}
 	for i := range record.Grades {
-		grade := &record.Grades[i]
-		texts, values = append(texts, &grade.Name, &grade.Message), append(values, &grade.Expected, &grade.Observed)
+		s.text(unnoted, &record.Grades[i].Name)
+		s.value(unnoted, &record.Grades[i].Expected)
+		s.text(FieldGrades, &record.Grades[i].Message)
 	}
 	for i := range record.CollectionErrors {
-		texts = append(texts, &record.CollectionErrors[i])
+		s.text(FieldCollectionErrors, &record.CollectionErrors[i])
 	}
-	for _, text := range texts {
-		*text = r.set.Mask(*text)
+}
+
+// redactions lists the finds in the order of Fields.
+func (s *sweep) redactions() (all []Redaction) {
+	for _, found := range slices.SortedFunc(maps.Keys(s.found), func(a, b find) int {
+		return cmp.Or(cmp.Compare(slices.Index(Fields, a.field), slices.Index(Fields, b.field)), cmp.Compare(a.secret, b.secret))
+	}) {
+		redaction := Redaction{Field: found.field}
+		if found.secret < s.markers {
+			redaction.Marker = &found.secret
+		}
+		if found.field != unnoted {
+			all = append(all, redaction)
+		}
 	}
-	for _, value := range values {
-		*value = r.set.MaskJSON(*value)
-	}
+	return all
 }
 
 // shorten keeps a long answer from being stored once more for each grade. The
@@ -183,8 +201,10 @@ func shorten(observed json.RawMessage) json.RawMessage {
 	if len(observed) <= maxObservedBytes {
 		return observed
 	}
-	text := string(observed)
-	_ = json.Unmarshal(observed, &text) // a value that is no string stays JSON text
+	text := string(observed[:maxObservedBytes])
+	if quoted, isString := strings.CutPrefix(text, `"`); isString { // any other value stays JSON text
+		text = jsonx.Unescape(quoted, nil)
+	}
 	digest := sha256.Sum256(observed)
-	return jsonx.Must(fmt.Sprintf("%s… (%d bytes, %x)", textx.Clip(text, maxObservedBytes/2), len(text), digest[:8]))
+	return jsonx.Must(fmt.Sprintf("%s… (%d bytes, %x)", textx.Clip(text, maxObservedBytes/2), len(observed), digest[:8]))
 }

@@ -97,3 +97,9 @@ func (r *Record) Dollars() *float64 {
 	}
 	return r.EstimatedDollars
 }
+
+// Verdict returns the grade's kind of result.
+func (g Grade) Verdict() Verdict { return verdictOf(g.Pass, g.Error) }
+
+// Verdict returns the judgement's kind of result.
+func (j *Judgement) Verdict() Verdict { return verdictOf(j.Pass && j.Error == "", j.Error != "") }

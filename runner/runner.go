@@ -161,6 +161,9 @@ func (r *run) takeOverOutputs() (err error) {
 // runAll runs the trials that are not done, and then those that confirm a break.
 func (r *run) runAll(ctx context.Context, done []bool) error {
 	err := r.runTrials(ctx, false, func(yield func(*suites.Trial, error) bool) {
+		if r.summary.Total == r.summary.ExpectedTotal {
+			return
+		}
 		i := 0
 		for trial, err := range r.Suite.Trials() {
 			if i++; (err != nil || i > len(done) || !done[i-1]) && !yield(trial, err) {

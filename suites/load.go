@@ -53,7 +53,7 @@ func load(file *strictyaml.File, path string, options Options) (*Suite, error) {
 	}
 	l := loader{
 		Suite: &Suite{Path: path, Shard: options.Shard, file: file, options: options, needsByID: map[string]records.Needs{}},
-		root:  file.Documents[0].Called("the suite"), credentials: map[string]bool{}, templates: map[strictyaml.Node]*graderTemplate{},
+		root:  file.Documents[0].Called("the suite"), credentials: map[string]bool{}, templates: map[string]*graderTemplate{},
 		graders: newRegistry("grader", slices.Concat(graders.Builtin(), options.Graders),
 			func(kind graders.Kind) (string, func() graders.Check) { return kind.Type, kind.New }),
 	}
@@ -66,7 +66,7 @@ type loader struct {
 	*Suite
 	root        strictyaml.Node
 	graders     registry[graders.Check]
-	templates   map[strictyaml.Node]*graderTemplate
+	templates   map[string]*graderTemplate
 	credentials map[string]bool
 	// current is the id of the case that is being loaded.
 	current string

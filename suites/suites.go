@@ -136,6 +136,16 @@ func (s *Suite) MaxRepeats() (most int) {
 // RepeatsAreForced reports whether Options.Repeats replaced the suite's own.
 func (s *Suite) RepeatsAreForced() bool { return s.options.Repeats > 0 }
 
+// LineOf returns the line on which a case starts, or 0.
+func (s *Suite) LineOf(id string) int {
+	for one := range s.selected(s.cases) {
+		if one.id == id {
+			return one.node.Line()
+		}
+	}
+	return 0
+}
+
 // Inputs returns the files that the suite is made of.
 func (s *Suite) Inputs() []string {
 	inputs := append([]string{s.Path}, s.Fixtures...)

@@ -8,6 +8,7 @@ import (
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/graders"
 	"github.com/kontext-eval/kontext-eval/internal/strictyaml"
+	"github.com/kontext-eval/kontext-eval/internal/textx"
 )
 
 // runTemplate is a case's agentRun in one variant. What no row changes is decoded once.
@@ -16,8 +17,8 @@ type runTemplate struct {
 	fixed agentRun
 	// varying holds the keys with placeholders, if there are any.
 	varying strictyaml.Node
-	// spec is set if there are none.
-	spec *api.AgentRunSpec
+	// spec is set if there are none. So is goalless if only the goal has any.
+	spec, goalless *api.AgentRunSpec
 	// sound is false after a mistake; a target would add only noise.
 	sound bool
 }
@@ -36,6 +37,11 @@ func (l *loader) loadAgentRun(node strictyaml.Node, data *table) *runTemplate {
 	if !t.varying.Exists() {
 		var resolved bool
 		t.spec, resolved = l.resolve(t.fixed, node)
+		t.sound = t.sound && resolved
+	} else if t.varying.Len() == 1 && t.varying.Get("goal").Exists() {
+		run, resolved := t.fixed, false
+		run.Goal = "not known yet"
+		t.goalless, resolved = l.resolve(run, node)
 		t.sound = t.sound && resolved
 	}
 	return t
@@ -67,6 +73,12 @@ func (s *Suite) specFor(t *runTemplate, row *cells) *api.AgentRunSpec {
 	}
 	if t.spec != nil {
 		return t.spec
+	}
+	if t.goalless != nil {
+		spec := *t.goalless
+		if t.varying.Get("goal").Filled(row).Decode(&spec.Goal) && !textx.Blank(spec.Goal) {
+			return &spec
+		}
 	}
 	run := t.fixed
 	if !t.varying.Filled(row).Decode(&run) {
@@ -116,13 +128,16 @@ func (l *loader) loadGrader(node strictyaml.Node, data *table) *graderTemplate {
 	if data != nil && node.HasPlaceholder() {
 		node = node.Filled(&probe{table: data})
 	}
-	t, known := l.templates[node] // from the defaults, or under an anchor
-	if !known {
-		t = l.newGraderTemplate(node)
-		l.templates[node] = t
+	// Cases that have the same grader share what it compiled.
+	signature := node.Signature()
+	t := l.templates[signature]
+	if t == nil || node.Filler() != nil {
+		if t = l.newGraderTemplate(node); t == nil {
+			return nil
+		}
 	}
-	if t == nil {
-		return nil
+	if node.Filler() == nil {
+		l.templates[signature] = t
 	}
 	if binder, binds := t.fixed.Check.(graders.Binder); binds {
 		for _, column := range binder.Columns() {

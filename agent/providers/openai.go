@@ -2,7 +2,6 @@ package providers
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -48,7 +47,7 @@ func (p *openAI) Complete(ctx context.Context, request *agent.Request) (*agent.R
 // ParseCompletion reads the body of a successful chat completion.
 func ParseCompletion(body []byte) (*agent.Response, error) {
 	var completion openai.ChatCompletionResponse
-	if err := json.Unmarshal(body, &completion); err != nil {
+	if err := jsonx.Decode(body, &completion); err != nil {
 		return nil, api.Errorf(api.CodeInvalidResponse, "the reply is no chat completion")
 	}
 	return readChoice(&completion, gjson.ParseBytes(body))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/internal/suggest"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
+	"github.com/kontext-eval/kontext-eval/internal/version"
 )
 
 // exitCode is an error that needs no further words.
@@ -47,7 +48,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func printLines(out io.Writer, text string) {
 	for line := range strings.Lines(text) {
-		fmt.Fprintln(out, textx.Printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintln(out, textx.Inert(textx.Printable(strings.TrimSuffix(line, "\n"))))
 	}
 }
 
@@ -56,10 +57,13 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		Name:      "kontext-eval",
 		Usage:     "run declarative eval suites against AI agents",
 		UsageText: "kontext-eval COMMAND [options] [arguments]\nkontext-eval --suite FILE [options]   (run, always on Kubernetes)",
-		Description: "Exit codes: 0 passed; 1 a grade, assertion or gate failed; 2 bad usage, suite or configuration;\n" +
+		Description: "To start: kontext-eval init && kontext-eval run suite.yaml\n\nExit codes: 0 passed; 1 a grade, assertion or gate failed; 2 bad usage, suite or configuration;\n" +
 			"3 nothing failed, but something could not be measured; 130 interrupted.",
-		Commands: []*cli.Command{runCommand(), validateCommand(), planCommand(), gradeCommand(), compareCommand(), schemaCommand(),
-			cleanCommand(), acceptanceCommand(), bareCommand()},
+		Commands: []*cli.Command{
+			initCommand(), runCommand(), validateCommand(), planCommand(), gradeCommand(), compareCommand(), reportCommand(),
+			schemaCommand(), cleanCommand(), acceptanceCommand(), completionCommand(), bareCommand(),
+		},
+		Version:   version.String(),
 		Action:    unknownCommand,
 		Writer:    stdout,
 		ErrWriter: stderr,
@@ -69,7 +73,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
 	for _, command := range app.Commands {
-		command.OnUsageError, command.HideHelpCommand = usageError, true
+		command.OnUsageError, command.HideHelpCommand, command.Description = usageError, true, describe(command)
 	}
 	return app
 }
@@ -99,7 +103,7 @@ func usageError(c *cli.Context, err error, _ bool) error {
 
 // withCommand names the bare command where flags come first.
 func withCommand(args []string) []string {
-	if len(args) < 2 || !strings.HasPrefix(args[1], "-") || slices.Contains([]string{"-h", "-help", "--help"}, args[1]) {
+	if len(args) < 2 || !strings.HasPrefix(args[1], "-") || slices.Contains([]string{"-h", "-help", "--help", "-v", "-version", "--version"}, args[1]) {
 		return args
 	}
 	return slices.Insert(slices.Clone(args), 1, bareName)

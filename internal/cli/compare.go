@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"sync"
 
@@ -25,7 +26,7 @@ func compareCommand() *cli.Command {
 			}
 			if !c.Bool("json") {
 				console.Comparison(c.App.Writer, report)
-			} else if _, err := c.App.Writer.Write(jsonx.Indented(report)); err != nil {
+			} else if _, err := c.App.Writer.Write(bytes.ReplaceAll(jsonx.Indented(report), []byte("##["), []byte(`##\u005b`))); err != nil { // no workflow command
 				return err
 			}
 			switch {

@@ -60,7 +60,7 @@ func runFlags() []cli.Flag {
 
 // gradingFlags are those that run and grade share, beside selectionFlags.
 func gradingFlags() []cli.Flag {
-	return []cli.Flag{
+	return append([]cli.Flag{
 		&cli.IntFlag{Name: "concurrency", Usage: "work on at most `N` trials at once", DefaultText: "what suits the target"},
 		&cli.Float64Flag{Name: "rate", Usage: "make at most `N` requests a minute", DefaultText: "no limit"},
 		&cli.Int64Flag{Name: "max-tokens", Usage: "start nothing new once `N` tokens are spent", DefaultText: "no cap"},
@@ -70,7 +70,7 @@ func gradingFlags() []cli.Flag {
 		&cli.StringFlag{Name: "summary", Usage: "write the summary to `FILE`", DefaultText: "in " + runner.DefaultFolder},
 		&cli.StringSliceFlag{Name: "judge-env", Usage: "pass variable `NAME` to the judge command"},
 		&cli.DurationFlag{Name: "judge-timeout", Value: judge.DefaultTimeout, Usage: "give the judge command at most `DURATION`"},
-	}
+	}, reportFlags()...)
 }
 
 func run(c *cli.Context, path string) error {
@@ -119,12 +119,15 @@ func execute(c *cli.Context, config runner.Config, start func(context.Context, r
 		return err
 	}
 	progress.End(outcome)
+	if err = reportRun(c, config, outcome); err != nil {
+		printLines(c.App.ErrWriter, err.Error())
+	}
 	switch verdict := outcome.Verdict(); {
 	case outcome.Interrupted:
 		return exitInterrupted
 	case verdict == records.Failed:
 		return exitFailed
-	case verdict == records.Errored:
+	case verdict == records.Errored, err != nil:
 		return exitUnmeasured
 	}
 	return nil
@@ -138,7 +141,9 @@ func runConfig(c *cli.Context) (runner.Config, error) {
 		RecordsPath: c.String("records"), SummaryPath: c.String("summary"),
 		Resume: c.Bool("resume"), Baseline: c.String("baseline"), Revision: c.String("revision"),
 	}
-	err := cmp.Or(notBlank(c, "records", "summary", "judge-command", "baseline", "revision"),
+	var err error
+	config.OtherOutputs, err = reportPaths(c)
+	err = cmp.Or(err, notBlank(c, "records", "summary", "judge-command", "baseline", "revision"),
 		positive(c, "concurrency", "rate", "max-tokens", "max-dollars"))
 	switch {
 	case err != nil:

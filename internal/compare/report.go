@@ -29,9 +29,11 @@ type Report struct {
 
 // Pair compares two sides over the cases that both have.
 type Pair struct {
-	Base      string  `json:"base"`
-	Candidate string  `json:"candidate"`
-	Verdict   Verdict `json:"verdict"`
+	Base      string `json:"base"`
+	Candidate string `json:"candidate"`
+	// Variant is the one that two files are compared in.
+	Variant string  `json:"variant,omitempty"`
+	Verdict Verdict `json:"verdict"`
 	// Difference is the candidate's pass rate less the base's, averaged over the
 	// cases. It is nil, like Interval and P, without a case in common.
 	Difference *float64    `json:"difference"`
@@ -89,6 +91,7 @@ func Between(base, candidate *Study) *Report {
 			}
 		}
 		report.Pairs = append(report.Pairs, pair(names[0], names[1], cases[0], cases[1]))
+		report.Pairs[len(report.Pairs)-1].Variant = variant.Variant
 	}
 	report.decide(len(report.Pairs))
 	return report

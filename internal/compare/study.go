@@ -4,6 +4,7 @@ package compare
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -134,8 +135,11 @@ func (s *Study) Case(id, variant string) *Case {
 	return nil
 }
 
-// Load reads files of records. Each is passed to also, if that is set.
-func Load(also func(*records.Record), paths ...string) (*Study, error) {
+// ErrNoRecords is for files without a record to count.
+var ErrNoRecords = errors.New("holds no records")
+
+// Load reads files of records. If wanted is set, only those that it accepts count.
+func Load(wanted func(*records.Record) bool, paths ...string) (*Study, error) {
 	type run struct {
 		records.Identity
 		name string
@@ -153,13 +157,13 @@ func Load(also func(*records.Record), paths ...string) (*Study, error) {
 				}
 				seen[key] = true
 			}
-			if study.Add(record); also != nil {
-				also(record)
+			if wanted == nil || wanted(record) {
+				study.Add(record)
 			}
 		}
 	}
 	if len(study.sides) == 0 {
-		return nil, fmt.Errorf("%s holds no records", strings.Join(paths, ", "))
+		return nil, fmt.Errorf("%s %w", strings.Join(paths, ", "), ErrNoRecords)
 	}
 	return study, nil
 }

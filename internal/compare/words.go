@@ -61,8 +61,8 @@ func (p *Pair) Notes() (notes []string) {
 
 // Change is a list of cases under what became of them.
 type Change struct {
-	What  string
-	Cases []string
+	What  string   `json:"what"`
+	Cases []string `json:"cases"`
 }
 
 // Changes returns the lists that are not empty, the gravest first.
@@ -136,4 +136,36 @@ func Millis(millis *int64) string {
 		return "-"
 	}
 	return textx.Duration(time.Duration(*millis) * time.Millisecond)
+}
+
+// Leader says which of several variants passes most, and over which of the others
+// that is more than noise. Name formats a variant's name.
+func (r *Report) Leader(name func(string) string) string {
+	if len(r.Variants) < 2 {
+		return ""
+	}
+	best := slices.MaxFunc(r.Variants, func(a, b Summary) int { return cmp.Compare(a.PassRate, b.PassRate) })
+	var beaten, level []string
+	for _, p := range r.Pairs {
+		other, winning := p.Base, Better
+		if p.Base == best.Name {
+			other, winning = p.Candidate, Worse
+		} else if p.Candidate != best.Name {
+			continue
+		}
+		if p.Verdict == winning {
+			beaten = append(beaten, name(other))
+		} else {
+			level = append(level, name(other))
+		}
+	}
+	const maxNamed = 5
+	sentence := fmt.Sprintf("%s has the highest pass rate, %s.", name(best.Name), Percent(best.PassRate))
+	if len(beaten) > 0 {
+		sentence += " On these cases it is better than " + textx.Some(beaten, maxNamed) + "."
+	}
+	if len(level) > 0 {
+		sentence += " These runs cannot tell it from " + textx.Some(level, maxNamed) + "."
+	}
+	return sentence
 }

@@ -46,7 +46,7 @@ func Table(out io.Writer, rows [][]string) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = textx.Printable(cell)
+			cells[i] = textx.Inert(textx.Printable(cell))
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

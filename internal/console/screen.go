@@ -65,7 +65,7 @@ func (s *screen) line(spans ...span) {
 			line.WriteString(text)
 		}
 	}
-	fmt.Fprintln(s.out, line.String())
+	fmt.Fprintln(s.out, textx.Inert(line.String()))
 }
 
 func (s *screen) linef(format string, args ...any) { s.line(span{plain, fmt.Sprintf(format, args...)}) }

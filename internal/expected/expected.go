@@ -146,10 +146,13 @@ func (m Match) hasMembers(want Value, members map[string]gjson.Result) bool {
 	return m.Subset || len(members) == len(want.Keys)
 }
 
-var decimal = regexp.MustCompile(`^[-+]?(\d{1,1000}\.?\d{0,1000}|\.\d{1,1000})([eE][-+]?\d{1,4})?$`)
+var decimal = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?$`)
 
 // IsNumber reports whether text is a decimal number.
-func IsNumber(text string) bool { return decimal.MatchString(strings.TrimSpace(text)) }
+func IsNumber(text string) bool {
+	const maxBytes = 2000 // exact arithmetic on more would be slow
+	return len(text) <= maxBytes && decimal.MatchString(strings.TrimSpace(text))
+}
 
 func (m Match) near(want, got string) bool {
 	if want == got {

@@ -8,28 +8,33 @@ import (
 	"fmt"
 	"io"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/google/renameio/v2/maybe"
 	"github.com/tidwall/gjson"
 )
 
-// Line encodes v as one line of JSON, with its newline and without HTML escapes.
+// options give what encoding/json would without HTML escapes, several times faster.
+var options = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+
+// Line encodes v as one line of JSON, with its newline.
 func Line[T any](v T) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return buffer.Bytes(), err
+	line, err := jsonv2.Marshal(v, options)
+	return append(line, '\n'), err
 }
 
 // Must encodes a value whose type always has a JSON form, and panics otherwise.
 func Must[T any](v T) json.RawMessage {
-	line, err := Line(v)
+	encoded, err := jsonv2.Marshal(v, options)
 	if err != nil {
 		panic(fmt.Sprintf("encode %T: %v", v, err))
 	}
-	return line[:len(line)-1]
+	return encoded
 }
+
+// Decode is json.Unmarshal, several times faster.
+func Decode[T any](data []byte, into *T) error { return jsonv2.Unmarshal(data, into, options) }
 
 // Strict decodes exactly one JSON value and refuses fields that T lacks.
 func Strict[T any](data []byte) (T, error) {
@@ -49,7 +54,7 @@ func Strict[T any](data []byte) (T, error) {
 // their digits.
 func Canonical(data json.RawMessage) (json.RawMessage, error) {
 	var v any
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := jsonv1.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(&v); err != nil {
 		return nil, err

@@ -12,6 +12,13 @@ import (
 func Unescape(text string, origins *[]int) string {
 	decoded := make([]byte, 0, len(text))
 	for at := 0; at < len(text); {
+		if plain := strings.IndexByte(text[at:], '\\'); origins == nil && plain != 0 {
+			if plain < 0 {
+				plain = len(text) - at
+			}
+			decoded, at = append(decoded, text[at:at+plain]...), at+plain
+			continue
+		}
 		width := 1
 		if r, size := escapeAt(text[at:]); size > 0 {
 			decoded, width = utf8.AppendRune(decoded, r), size

@@ -91,8 +91,10 @@ func (s *Set) find(text string, depth int) []Match {
 }
 
 // Mask replaces every occurrence with its secret's mask.
-func (s *Set) Mask(text string) string {
-	matches := s.Find(text)
+func (s *Set) Mask(text string) string { return s.Replace(text, s.Find(text)) }
+
+// Replace is Mask for a text whose matches have been found.
+func (s *Set) Replace(text string, matches []Match) string {
 	if len(matches) == 0 {
 		return text
 	}
@@ -116,14 +118,16 @@ func (s *Set) Mask(text string) string {
 // MaskJSON is Mask for a JSON value. If a secret was part of the value's
 // structure, such as a number, the masked text is returned as a JSON string.
 func (s *Set) MaskJSON(value json.RawMessage) json.RawMessage {
-	if s.automaton == nil {
+	return s.ReplaceJSON(value, s.Find(string(value)))
+}
+
+// ReplaceJSON is MaskJSON for a value whose matches have been found.
+func (s *Set) ReplaceJSON(value json.RawMessage, matches []Match) json.RawMessage {
+	if len(matches) == 0 {
 		return value
 	}
-	masked := s.Mask(string(value))
-	switch {
-	case masked == string(value):
-		return value
-	case json.Valid([]byte(masked)):
+	masked := s.Replace(string(value), matches)
+	if jsonx.Valid(masked) {
 		return json.RawMessage(masked)
 	}
 	return jsonx.Must(masked)

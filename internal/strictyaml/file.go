@@ -17,7 +17,7 @@ import (
 )
 
 // MaxFileBytes bounds one YAML file.
-const MaxFileBytes = 64 << 20
+const MaxFileBytes = 16 << 20
 
 // File is a parsed YAML file and the mistakes found in it so far.
 type File struct {

@@ -1,6 +1,7 @@
 package strictyaml
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"slices"
@@ -181,4 +182,23 @@ func (n Node) expect(kind yaml.Kind, wanted string) bool {
 	}
 	n.refuse("%s must be %s, but is %s", n.name, wanted, found)
 	return false
+}
+
+// Len returns the number of a mapping's keys.
+func (n Node) Len() int { return len(n.yaml.Content) / 2 }
+
+// Signature is the same for two values that are written alike.
+func (n Node) Signature() string { return string(appendSignature(nil, n.yaml)) }
+
+func appendSignature(out []byte, node *yaml.Node) []byte {
+	if node == nil {
+		return out
+	}
+	out = append(append(append(out, byte(node.Style)), node.Tag...), 0)
+	out = append(binary.AppendUvarint(out, uint64(len(node.Value))), node.Value...)
+	out = binary.AppendUvarint(out, uint64(len(node.Content)))
+	for _, child := range node.Content {
+		out = appendSignature(out, child)
+	}
+	return out
 }

@@ -38,6 +38,16 @@ func Printable(text string) string {
 	return out.String()
 }
 
+var workflowCommand = regexp.MustCompile(`^[\s\pZ]*::|##\[`)
+
+// Inert keeps a printable line from being taken for a command by a CI system that reads the log.
+func Inert(line string) string {
+	if !strings.Contains(line, "::") && !strings.Contains(line, "##[") {
+		return line
+	}
+	return workflowCommand.ReplaceAllStringFunc(line, func(match string) string { return match[:len(match)-1] + `\` + match[len(match)-1:] })
+}
+
 // Count gives "1 case" or "2 cases".
 func Count(n int, noun string) string {
 	if n == 1 {

@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -27,6 +28,29 @@ func usesHost(spec *api.AgentRunSpec) bool {
 // Admit implements targets.Target.
 func (t *Target) Admit(request *targets.Request) api.Faults {
 	var faults api.Faults
+	if !isBuiltin(request.Spec) && strings.ContainsRune(request.Spec.Goal, 0) {
+		faults.Addf("goal", "a command's goal cannot hold a NUL character")
+	}
+	// The rows of a dataset mostly differ in nothing else that matters here.
+	now := admission{*request.Spec, request.Needs}
+	now.spec.Goal = ""
+	if last, found := t.admitted[request.Variant]; found && reflect.DeepEqual(last, &now) {
+		return faults
+	}
+	if faults = append(faults, t.admit(request)...); len(faults) == 0 {
+		t.admitted[request.Variant] = &now
+	}
+	return faults
+}
+
+// admission is what admit looks at.
+type admission struct {
+	spec  api.AgentRunSpec
+	needs records.Needs
+}
+
+func (t *Target) admit(request *targets.Request) (faults api.Faults) {
+	t.scratch.wanted = t.scratch.wanted || usesHost(request.Spec)
 	t.admitRuntime(request.Spec, &faults)
 	t.admitFixtures(request, &faults)
 	t.noteKey(request.Spec)
@@ -77,9 +101,6 @@ func (t *Target) admitRuntime(spec *api.AgentRunSpec, faults *api.Faults) {
 		faults.Addf("runtime.args", "the built-in runtime takes no args; they need a runtime.command")
 	case usesHost(spec) && !t.config.HostCommands:
 		faults.Addf("tools", "the shell tool would run a model's commands on this machine; to allow that, %s", allowHostCommands)
-	}
-	if !isBuiltin(spec) && strings.ContainsRune(spec.Goal, 0) {
-		faults.Addf("goal", "a command's goal cannot hold a NUL character")
 	}
 }
 

@@ -44,9 +44,10 @@ type Target struct {
 	files   sync.Map // path to what reads it
 
 	// What Admit learned about all trials.
-	keyVariables map[string]bool  // of this process, named by apiKeyEnv
-	literalKeys  map[string]bool  // values in the suite, named by apiKeyEnv
-	programs     map[string]error // by name, whether it was found
+	admitted     map[string]*admission // the last, by variant
+	keyVariables map[string]bool       // of this process, named by apiKeyEnv
+	literalKeys  map[string]bool       // values in the suite, named by apiKeyEnv
+	programs     map[string]error      // by name, whether it was found
 
 	passed      targets.Passed
 	credentials []string
@@ -59,8 +60,8 @@ func New(config Config) *Target {
 	}
 	names := targets.NewNamer()
 	return &Target{
-		config: config, names: names, client: providers.NewClient(), scratch: &scratch{tag: "kontext-eval-" + names.Invocation},
-		keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: targets.Pass(config.PassEnv),
+		config: config, names: names, client: providers.NewClient(), scratch: &scratch{tag: scratchPrefix + names.Invocation},
+		admitted: map[string]*admission{}, keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: targets.Pass(config.PassEnv),
 	}
 }
 
@@ -77,6 +78,9 @@ func (t *Target) Credentials() []string { return t.credentials }
 
 // Open checks that this process has the variables that the suite names.
 func (t *Target) Open(context.Context) error {
+	if t.scratch.wanted {
+		sweepAbandoned()
+	}
 	var errs []error
 	t.credentials = append(t.config.Fixtures.SecretValues(), os.Getenv("OPENAI_API_KEY"), os.Getenv("ANTHROPIC_API_KEY"))
 	t.credentials = append(t.credentials, slices.Sorted(maps.Keys(t.literalKeys))...)
