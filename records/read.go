@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/lines"
 )
 
 // MaxRecordBytes bounds one line of a file of records.
@@ -48,33 +50,27 @@ func eachLine(path string, handle func(line []byte) error) error {
 		return err
 	}
 	defer file.Close()
-	scanner := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 64<<10), MaxRecordBytes)
-	unended := false
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, line, err := bufio.ScanLines(data, atEOF)
-		unended = advance > 0 && data[advance-1] != '\n'
-		return advance, line, err
-	})
-	number := 1
-	for ; scanner.Scan(); number++ {
-		line := bytes.TrimSpace(scanner.Bytes())
-		if len(line) == 0 {
-			continue
-		}
-		if unended && (line[0] == '{' || line[0] == 0) && !jsonx.Valid(line) { // a power cut may leave zeros
+	reader := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 64<<10)
+	var buffer []byte
+	for number := 1; ; number++ {
+		buffer, err = lines.Read(reader, buffer[:0], MaxRecordBytes)
+		line, last := bytes.TrimSpace(buffer), errors.Is(err, io.EOF)
+		switch {
+		case err != nil && !last:
+		case len(line) == 0:
+			err = nil
+		case last && (line[0] == '{' || line[0] == 0) && !jsonx.Valid(line) && !bytes.Contains(line, []byte("\r")): // a power cut may leave zeros
 			err = errTorn
-		} else {
+		default:
 			err = handle(line)
 		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, number, err)
 		}
+		if last {
+			return nil
+		}
 	}
-	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("%s:%d: the line is over the limit of %d MiB", path, number, MaxRecordBytes>>20)
-	}
-	return scanner.Err()
 }
 
 // Parse reads one line of a file of records. Its errors quote no value.

@@ -19,12 +19,12 @@ import (
 
 // suiteCase is an entry of spec.cases: one case, or one for each row of a dataset.
 type suiteCase struct {
-	node    strictyaml.Node
-	spec    caseSpec
-	rubric  strictyaml.Node
-	timeout time.Duration
-	repeats int
-	data    *table
+	node                    strictyaml.Node
+	spec                    caseSpec
+	id, description, rubric strictyaml.Node
+	timeout                 time.Duration
+	repeats                 int
+	data                    *table
 	// numbered is set if the id has no placeholder to tell rows apart.
 	numbered bool
 	// runs has an entry for each variant, which is nil if there is no agentRun.
@@ -38,7 +38,7 @@ func (l *loader) loadCase(node strictyaml.Node) {
 		return
 	}
 	node.Decode(&c.spec)
-	l.current = c.spec.ID
+	l.current, c.id, c.description = c.spec.ID, node.Get("id"), node.Get("description")
 	c.timeout = time.Duration(cmp.Or(c.spec.Timeout, l.defaults.Timeout, defaultTimeout))
 	c.repeats = cmp.Or(l.options.Repeats, c.spec.Repeats, l.defaults.Repeats, 1)
 	if judge := cmp.Or(c.spec.Judge, l.defaults.Judge); judge != nil {
@@ -85,7 +85,7 @@ func (l *loader) loadDataset(c *suiteCase) bool {
 	}
 	c.data = &table{Dataset: dataset.Dataset{Path: path}, name: *c.spec.Dataset, index: map[string]int{}}
 	labels, sound := &probe{table: c.data}, true
-	for i, label := range []strictyaml.Node{c.node.Get("id"), c.node.Get("description"), c.rubric} {
+	for i, label := range []strictyaml.Node{c.id, c.description, c.rubric} {
 		if label.HasPlaceholder() {
 			sound = label.Filled(labels).Decode(new(string)) && sound
 		}
@@ -97,7 +97,8 @@ func (l *loader) loadDataset(c *suiteCase) bool {
 // instance is one case: an inline one, or a row.
 type instance struct {
 	*suiteCase
-	id string
+	// name is its id.
+	name string
 	// row is nil for an inline case.
 	row *cells
 }
@@ -120,11 +121,11 @@ func (c *suiteCase) instances(yield func(instance) bool) {
 			return
 		}
 		one := instance{c, "", &cells{table: c.data, row: row}}
-		if !one.text(c.node.Get("id"), one.required(), &one.id) {
+		if !one.text(c.id, one.required(), &one.name) {
 			continue
 		}
 		if c.numbered {
-			one.id += "-" + strconv.Itoa(count)
+			one.name += "-" + strconv.Itoa(count)
 		}
 		if !yield(one) {
 			return
@@ -147,10 +148,12 @@ func (instance) text(node strictyaml.Node, row *cells, into *string) bool {
 	switch {
 	case !node.Exists():
 		return true
-	case row == nil:
-		return node.Decode(into)
+	case row != nil:
+		node = node.Filled(row)
 	}
-	return node.Filled(row).Decode(into)
+	text, sound := node.DecodeText()
+	*into = text
+	return sound
 }
 
 // at returns a node of the case for reporting a mistake that its row may cause.
@@ -165,14 +168,14 @@ func (i instance) at(node strictyaml.Node) strictyaml.Node {
 // trial lacks its Spec or some graders.
 func (s *Suite) trials(one instance) []Trial {
 	common := Trial{
-		Request: targets.Request{Suite: s.Name, CaseID: one.id, Repeat: 1, Namespace: s.Namespace, Timeout: one.timeout},
+		Request: targets.Request{Suite: s.Name, CaseID: one.name, Repeat: 1, Namespace: s.Namespace, Timeout: one.timeout},
 		Line:    one.node.Line(), Repeats: one.repeats,
 	}
 	if one.row != nil {
 		common.Dataset, common.Row = one.row.Row()
 	}
 	required := one.required()
-	one.text(one.node.Get("description"), one.row, &common.Description)
+	one.text(one.description, one.row, &common.Description)
 	if one.text(one.rubric, required, &common.Rubric) && one.rubric.Exists() && textx.Blank(common.Rubric) {
 		one.rubric.Errorf("rubric cannot be blank")
 	}
@@ -186,7 +189,9 @@ func (s *Suite) trials(one instance) []Trial {
 	for v, run := range one.runs {
 		trial := &trials[v]
 		*trial = common
-		trial.Variant, trial.Graders, trial.templates = s.variants[v].Name, slices.Clone(unbound), templates
+		if trial.Variant, trial.Graders, trial.templates = s.variants[v].Name, unbound, templates; v < len(trials)-1 {
+			trial.Graders = slices.Clone(unbound)
+		}
 		var model string
 		if run != nil {
 			if trial.Spec = s.specFor(run, one.row); trial.Spec != nil {

@@ -37,18 +37,18 @@ func (l *loader) takeCensus(pending []pendingAssertion) {
 			}
 			l.checkUnique(count, one, entry)
 			if len(count.examples) < maxExamples {
-				count.examples = append(count.examples, one.id)
+				count.examples = append(count.examples, one.name)
 			}
 			for i, glob := range l.globs {
-				matched[i] = matched[i] || glob.MatchString(one.id)
+				matched[i] = matched[i] || glob.MatchString(one.name)
 			}
 			trials := len(l.trials(one)) * c.repeats
-			if !l.selects(one.id) {
+			if !l.selects(one.name) {
 				trials = 0
 			}
 			l.size, count.selected = l.size+trials, count.selected+min(trials, 1)
-			if _, named := l.needsByID[one.id]; named {
-				count.named[one.id] = trials
+			if _, named := l.needsByID[one.name]; named {
+				count.named[one.name] = trials
 			}
 		}
 	}
@@ -67,9 +67,9 @@ func (l *loader) checkUnique(count *census, one instance, entry int) {
 	if one.row != nil {
 		here.row = int32(one.row.row.Number)
 	}
-	hash := maphash.String(count.seed, one.id)
+	hash := maphash.String(count.seed, one.name)
 	first, repeated := count.first[hash]
-	if !repeated || one.id == "" {
+	if !repeated || one.name == "" {
 		count.first[hash] = here
 		return
 	}
@@ -77,5 +77,5 @@ func (l *loader) checkUnique(count *census, one instance, entry int) {
 	if data := l.cases[first.entry].data; data != nil {
 		where = fmt.Sprintf("by %s row %d", data.name, first.row)
 	}
-	one.at(one.node.Near("id")).Errorf("case id %q is already used %s", one.id, where)
+	one.at(one.node.Near("id")).Errorf("case id %q is already used %s", one.name, where)
 }

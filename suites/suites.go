@@ -139,7 +139,7 @@ func (s *Suite) RepeatsAreForced() bool { return s.options.Repeats > 0 }
 // LineOf returns the line on which a case starts, or 0.
 func (s *Suite) LineOf(id string) int {
 	for one := range s.selected(s.cases) {
-		if one.id == id {
+		if one.name == id {
 			return one.node.Line()
 		}
 	}
@@ -194,7 +194,7 @@ func (s *Suite) selected(cases []*suiteCase) iter.Seq[instance] {
 	return func(yield func(instance) bool) {
 		for _, c := range cases {
 			for one := range c.instances {
-				if s.file.Saturated() || s.selects(one.id) && !yield(one) {
+				if s.file.Saturated() || s.selects(one.name) && !yield(one) {
 					return
 				}
 			}

@@ -75,8 +75,9 @@ func (s *Suite) specFor(t *runTemplate, row *cells) *api.AgentRunSpec {
 		return t.spec
 	}
 	if t.goalless != nil {
-		spec := *t.goalless
-		if t.varying.Get("goal").Filled(row).Decode(&spec.Goal) && !textx.Blank(spec.Goal) {
+		if goal, sound := t.varying.Get("goal").Filled(row).DecodeText(); sound && !textx.Blank(goal) {
+			spec := *t.goalless
+			spec.Goal = goal
 			return &spec
 		}
 	}

@@ -1,10 +1,13 @@
 package providers
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"math"
+	"net/http"
 	"net/url"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
@@ -133,4 +136,23 @@ func readMessage(message *anthropic.Message, raw gjson.Result) *agent.Response {
 		response.Message.Native = json.RawMessage(`{"role":"assistant","content":` + raw.Get("content").Raw + `}`)
 	}
 	return response
+}
+
+// exchange is the HTTP client that the SDK gets for one model call.
+type exchange struct {
+	client   *Client
+	endpoint *url.URL
+	// reply is the body of the successful response.
+	reply []byte
+}
+
+func (e *exchange) Do(request *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(request.Body)
+	if err == nil {
+		e.reply, err = e.client.post(request.Context(), e.endpoint, request.Header, body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": jsonType}, Body: io.NopCloser(bytes.NewReader(e.reply)), Request: request}, nil
 }

@@ -44,40 +44,27 @@ func (c *Client) Transport() http.RoundTripper { return c.transport }
 // Close drops the idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// exchange is the HTTP client that an SDK gets for one model call. It sends the
-// SDK's request to the exact endpoint, with retries, and turns every failure
-// into an *api.RunError.
-type exchange struct {
-	client   *Client
-	endpoint *url.URL
-	// amend, if set, corrects the body that the SDK wrote.
-	amend func(body []byte) ([]byte, error)
-	// reply is the body of the successful response.
-	reply []byte
-}
-
-func (e *exchange) Do(request *http.Request) (*http.Response, error) {
-	body, err := io.ReadAll(request.Body)
-	if err == nil && e.amend != nil {
-		body, err = e.amend(body)
+// post sends a body to the exact endpoint, with retries, and returns the body of
+// the successful reply. It turns every failure into an *api.RunError.
+func (c *Client) post(ctx context.Context, endpoint *url.URL, header http.Header, body []byte) ([]byte, error) {
+	shared, known := c.gates.Load(endpoint.Host)
+	if !known {
+		shared, _ = c.gates.LoadOrStore(endpoint.Host, &gate{})
 	}
-	if err != nil {
-		return nil, err
+	request := http.Request{
+		Method: http.MethodPost, URL: endpoint, Header: header, ContentLength: int64(len(body)),
+		GetBody: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil },
 	}
-	request.URL, request.Host, request.ContentLength = e.endpoint, "", int64(len(body))
-	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-
-	shared, _ := e.client.gates.LoadOrStore(e.endpoint.Host, &gate{})
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.Multiplier = firstBackoff, 2
-	return backoff.Retry(request.Context(), func() (*http.Response, error) {
-		response, failure := e.attempt(*request, shared.(*gate))
+	return backoff.Retry(ctx, func() ([]byte, error) {
+		reply, failure := c.attempt(request.WithContext(ctx), shared.(*gate))
 		switch {
 		case failure == nil:
-			delaysOf(request.Context()).Pending = ""
-			return response, nil
-		case failure.Retryable && request.Context().Err() == nil:
-			delaysOf(request.Context()).Pending = failure.Code
+			delaysOf(ctx).Pending = ""
+			return reply, nil
+		case failure.Retryable && ctx.Err() == nil:
+			delaysOf(ctx).Pending = failure.Code
 			return nil, failure
 		default:
 			return nil, backoff.Permanent(failure)
@@ -85,20 +72,21 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	}, backoff.WithBackOff(delays), backoff.WithMaxTries(maxAttempts), backoff.WithMaxElapsedTime(0))
 }
 
-func (e *exchange) attempt(request http.Request, gate *gate) (*http.Response, *api.RunError) {
-	if failure := gate.wait(request.Context()); failure != nil {
+func (c *Client) attempt(request *http.Request, gate *gate) ([]byte, *api.RunError) {
+	ctx := request.Context()
+	if failure := gate.wait(ctx); failure != nil {
 		return nil, failure
 	}
-	if waited := pace.Wait(request.Context()); waited > 0 {
-		delays := delaysOf(request.Context())
-		if delays.Paused += waited; request.Context().Err() != nil {
+	if waited := pace.Wait(ctx); waited > 0 {
+		delays := delaysOf(ctx)
+		if delays.Paused += waited; ctx.Err() != nil {
 			delays.Pending = api.CodeRateLimited
 		}
 	}
 	request.Body, _ = request.GetBody()
-	response, err := e.client.transport.RoundTrip(&request)
+	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return nil, NetworkFailure(e.endpoint.Host, err)
+		return nil, NetworkFailure(request.URL.Host, err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, api.MaxMessageBytes+1))
@@ -110,14 +98,11 @@ func (e *exchange) attempt(request http.Request, gate *gate) (*http.Response, *a
 		}
 		return nil, failure
 	case err != nil:
-		return nil, NetworkFailure(e.endpoint.Host, err)
+		return nil, NetworkFailure(request.URL.Host, err)
 	case len(body) > api.MaxMessageBytes:
 		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply is over %d MiB", api.MaxMessageBytes>>20)
 	}
-	e.reply = body
-	buffered := *response
-	buffered.Body = io.NopCloser(bytes.NewReader(body))
-	return &buffered, nil
+	return body, nil
 }
 
 // sleep waits for d, and reports false if ctx ended first.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -27,31 +29,29 @@ func NewOpenAI(client *Client, endpoint *url.URL, key string) agent.Provider {
 	return &openAI{client, endpoint, key}
 }
 
+// Complete uses go-openai's request and its checks, but not its client, which would
+// only hand the request to our own, and reads absent usage as zero.
 func (p *openAI) Complete(ctx context.Context, request *agent.Request) (*agent.Response, error) {
 	chat := p.chatRequest(request)
-	call := &exchange{client: p.client, endpoint: p.endpoint, amend: func(body []byte) ([]byte, error) {
-		return restoreZeroValues(body, &chat, request.Temperature)
-	}}
-	config := openai.DefaultConfig(p.key)
-	config.HTTPClient = call
-	completion, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, chat)
-	switch {
-	case errors.Is(err, openai.ErrChatCompletionInvalidModel), errors.Is(err, openai.ErrReasoningToolsRequireResponses):
+	if err := openai.NewReasoningValidator().Validate(chat); err != nil {
 		return nil, api.Errorf(api.CodeRequestRejected, "%v", err)
-	case err != nil:
+	}
+	body, err := restoreZeroValues(jsonx.Must(&chat), &chat, request.Temperature)
+	if err != nil {
 		return nil, err
 	}
-	return readChoice(&completion, gjson.ParseBytes(call.reply))
+	header := http.Header{"Content-Type": jsonType, "Accept": jsonType}
+	if p.key != "" {
+		header["Authorization"] = []string{"Bearer " + p.key}
+	}
+	reply, err := p.client.post(ctx, p.endpoint, header, body)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCompletion(reply)
 }
 
-// ParseCompletion reads the body of a successful chat completion.
-func ParseCompletion(body []byte) (*agent.Response, error) {
-	var completion openai.ChatCompletionResponse
-	if err := jsonx.Decode(body, &completion); err != nil {
-		return nil, api.Errorf(api.CodeInvalidResponse, "the reply is no chat completion")
-	}
-	return readChoice(&completion, gjson.ParseBytes(body))
-}
+var jsonType = []string{"application/json"}
 
 //nolint:staticcheck // MaxTokens is deprecated only at OpenAI itself.
 func (p *openAI) chatRequest(request *agent.Request) openai.ChatCompletionRequest {
@@ -117,23 +117,28 @@ func restoreZeroValues(body []byte, chat *openai.ChatCompletionRequest, temperat
 
 // openAIStops has the finish reasons of a whole turn on OpenAI and on common
 // compatible servers. Any other may hide an answer that was cut short.
-var openAIStops = map[openai.FinishReason]agent.StopReason{
+var openAIStops = map[string]agent.StopReason{
 	"": agent.StopEndTurn, "stop": agent.StopEndTurn, "eos": agent.StopEndTurn, "eos_token": agent.StopEndTurn,
 	"end_turn": agent.StopEndTurn, "stop_sequence": agent.StopEndTurn,
 	"tool_calls": agent.StopToolUse, "length": agent.StopMaxTokens, "content_filter": agent.StopContentFilter,
 }
 
-// readChoice also takes the raw reply, because go-openai cannot tell an absent
-// value from zero.
-func readChoice(completion *openai.ChatCompletionResponse, raw gjson.Result) (*agent.Response, error) {
-	if len(completion.Choices) == 0 {
-		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has no choices")
+// ParseCompletion reads the body of a successful chat completion.
+func ParseCompletion(body []byte) (*agent.Response, error) {
+	if !jsonx.Valid(body) {
+		return nil, api.Errorf(api.CodeInvalidResponse, "the reply is not JSON")
 	}
-	choice, usage := completion.Choices[0], raw.Get("usage")
+	completion := gjson.ParseBytes(body)
+	choice, usage := completion.Get("choices.0"), completion.Get("usage")
+	message := choice.Get("message")
+	content, calls := message.Get("content"), message.Get("tool_calls")
+	if !message.IsObject() || content.Type != gjson.Null && content.Type != gjson.String && !content.IsArray() {
+		return nil, api.Errorf(api.CodeInvalidResponse, "the reply is no chat completion with a message")
+	}
 	response := &agent.Response{
-		Message:    agent.Message{Role: agent.RoleAssistant, Text: choice.Message.Content},
-		StopReason: openAIStops[choice.FinishReason],
-		RequestID:  completion.ID,
+		Message:    agent.Message{Role: agent.RoleAssistant, Text: content.Str},
+		StopReason: openAIStops[choice.Get("finish_reason").String()],
+		RequestID:  completion.Get("id").Str,
 		Usage: api.Usage{
 			InputTokens:     jsonx.Count(usage.Get("prompt_tokens")),
 			OutputTokens:    jsonx.Count(usage.Get("completion_tokens")),
@@ -141,19 +146,26 @@ func readChoice(completion *openai.ChatCompletionResponse, raw gjson.Result) (*a
 			ReasoningTokens: jsonx.Count(usage.Get("completion_tokens_details.reasoning_tokens")),
 		},
 	}
-	for _, part := range choice.Message.MultiContent {
-		response.Message.Text += part.Text
+	if content.IsArray() {
+		var text strings.Builder
+		for _, part := range content.ForEach {
+			text.WriteString(part.Get("text").Str)
+		}
+		response.Message.Text = text.String()
 	}
-	for _, call := range choice.Message.ToolCalls {
-		response.Message.Calls = append(response.Message.Calls, agent.ToolCall{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+	for _, call := range calls.Array() {
+		// Some servers send the arguments as an object, not as its text.
+		response.Message.Calls = append(response.Message.Calls,
+			agent.ToolCall{ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String()})
 	}
+	response.Message.Text = strings.ToValidUTF8(response.Message.Text, "\ufffd")
 	switch {
-	case choice.Message.Refusal != "":
+	case message.Get("refusal").Str != "":
 		response.StopReason = agent.StopRefusal
 	case response.StopReason != agent.StopEndTurn:
 	case len(response.Message.Calls) > 0:
 		response.StopReason = agent.StopToolUse
-	case response.Message.Text == "" && raw.Get("choices.0.message.content").Type == gjson.Null:
+	case content.Type == gjson.Null:
 		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply has neither content nor a tool call")
 	}
 	return response, nil

@@ -69,6 +69,9 @@ func UsesVendorEndpoint(env map[string]string) bool {
 	if !known || address == "" {
 		return service.baseURL != ""
 	}
+	if !strings.Contains(strings.ToLower(address), service.host) {
+		return false
+	}
 	parsed, err := url.Parse(address)
 	return err == nil && parsed.Scheme == "https" &&
 		strings.EqualFold(strings.TrimSuffix(parsed.Host, ":443"), service.host)

@@ -12,7 +12,7 @@ import (
 func main() {
 	// A run keeps next to nothing, so the collector would run every few hundred
 	// trials. This is never touched, and so takes no memory itself.
-	ballast := make([]byte, 5<<20)
+	ballast := make([]byte, 10<<20)
 	ctx, stop := process.UntilInterrupted()
 	code := cli.Main(ctx, os.Args, os.Stdout, os.Stderr)
 	stop()

@@ -2,7 +2,10 @@
 package lines
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"sync"
 )
 
@@ -92,4 +95,21 @@ func (t *Tail) Text() (text string, cut bool) {
 	defer t.mu.Unlock()
 	start := max(0, len(t.data)-t.Limit)
 	return string(t.data[start:]), start > 0
+}
+
+// ErrTooLong is the error of Read for a line past its limit.
+var ErrTooLong = errors.New("the line is over the limit")
+
+// Read appends the next line, with its end, to buffer. Unlike a bufio.Scanner, it
+// does not search a long line anew after each read.
+func Read(reader *bufio.Reader, buffer []byte, limit int) ([]byte, error) {
+	for {
+		part, err := reader.ReadSlice('\n')
+		if len(buffer)+len(part) > limit {
+			return buffer, fmt.Errorf("%w of %d MiB", ErrTooLong, limit>>20)
+		}
+		if buffer = append(buffer, part...); !errors.Is(err, bufio.ErrBufferFull) {
+			return buffer, err
+		}
+	}
 }

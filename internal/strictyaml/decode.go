@@ -23,11 +23,22 @@ import (
 // Field describes. A string takes any scalar as it was typed, so 007 stays 007.
 func (n Node) Decode(pointer any) bool {
 	before := n.file.mistakes
-	n.decode(reflect.ValueOf(pointer).Elem(), &Field{})
+	n.decode(reflect.ValueOf(pointer).Elem(), noRules)
 	return n.file.mistakes == before
 }
 
+// DecodeText is Decode for a string, without its cost in a loop over many rows.
+func (n Node) DecodeText() (string, bool) {
+	before := n.file.mistakes
+	if !n.expect(yaml.ScalarNode, "text") {
+		return "", false
+	}
+	filled, _ := n.fill(noRules)
+	return filled.Text, n.file.mistakes == before
+}
+
 var (
+	noRules             = &Field{}
 	nodeType            = reflect.TypeFor[Node]()
 	valueType           = reflect.TypeFor[expected.Value]()
 	textUnmarshalerType = reflect.TypeFor[encoding.TextUnmarshaler]()
@@ -71,7 +82,10 @@ func (n Node) decode(out reflect.Value, rules *Field) {
 func (n Node) decodeStruct(out reflect.Value, rules *Field) {
 	fields := Fields(out.Type())
 	for key, value := range n.Entries() {
-		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == key.name })
+		i := len(fields) - 1
+		for i >= 0 && fields[i].Key != key.name { // which copies no Field
+			i--
+		}
 		switch {
 		case i < 0 && !n.file.Saturated():
 			keys := Keys(out.Type())
@@ -85,8 +99,8 @@ func (n Node) decodeStruct(out reflect.Value, rules *Field) {
 			value.decode(out.FieldByIndex(fields[i].Index), fields[i].below(rules))
 		}
 	}
-	for _, field := range fields {
-		if field.Required && n.Get(field.Key).yaml == nil {
+	for i := range fields {
+		if field := &fields[i]; field.Required && n.Get(field.Key).yaml == nil {
 			n.Fault(field.Key, fmt.Sprintf("%s needs %q", n.name, field.Key))
 			n.file.explained[explanation{n.yaml, field.Key}] = true
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
+	"github.com/kontext-eval/kontext-eval/internal/lines"
 	"github.com/kontext-eval/kontext-eval/internal/orkawire"
 	"github.com/kontext-eval/kontext-eval/targets/internal/remote"
 )
@@ -73,18 +74,18 @@ func (t *Target) read(ctx context.Context, id string, p *progress) error {
 	if response.StatusCode != http.StatusOK {
 		return remote.Refused(response.StatusCode)
 	}
-	scanner := bufio.NewScanner(response.Body)
-	scanner.Buffer(nil, api.MaxMessageBytes)
-	var data []byte
-	for !p.ended && scanner.Scan() && len(data) <= api.MaxMessageBytes {
-		if part, isData := bytes.CutPrefix(scanner.Bytes(), []byte("data:")); isData {
-			data = append(append(data, part...), '\n')
-		} else if len(scanner.Bytes()) == 0 && len(data) > 0 {
+	reader := bufio.NewReader(response.Body)
+	var line, data []byte
+	for !p.ended && err == nil && len(data) <= api.MaxMessageBytes {
+		line, err = lines.Read(reader, line[:0], api.MaxMessageBytes)
+		if part, isData := bytes.CutPrefix(line, []byte("data:")); isData {
+			data = append(data, part...)
+		} else if err == nil && len(bytes.TrimSpace(line)) == 0 && len(data) > 0 {
 			p.add(data)
 			data = data[:0]
 		}
 	}
-	if errors.Is(scanner.Err(), bufio.ErrTooLong) || len(data) > api.MaxMessageBytes {
+	if errors.Is(err, lines.ErrTooLong) || len(data) > api.MaxMessageBytes {
 		p.ended, p.err = true, fmt.Errorf("a frame is over %d MiB", api.MaxMessageBytes>>20)
 	}
 	return nil

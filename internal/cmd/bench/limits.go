@@ -12,11 +12,11 @@ import (
 	"github.com/kontext-eval/kontext-eval/api"
 )
 
-// limits gives input that is past a limit, with 512 MiB of memory and 10 seconds.
+// limits gives input that is past a limit, with 1 GiB of memory and 10 seconds.
 func limits() {
 	heading("Input", "Refused in")
 	refused := func(name, why, arguments string) {
-		row(name, measure(command("/bin/sh", "-c", `ulimit -d 524288; timeout 10 ./kontext-eval $1 >out 2>&1; [ $? -ge 2 ] && grep -q "$0" out || { cat out; false; }`, why, arguments)))
+		row(name, measure(command("/bin/sh", "-c", `ulimit -d 1048576; timeout 10 ./kontext-eval $1 >out 2>&1; [ $? -ge 2 ] && grep -q "$0" out || { cat out; false; }`, why, arguments)))
 	}
 	endless := func(name string) string {
 		_ = os.Remove(filepath.Join(folder, name))

@@ -62,7 +62,7 @@ func peer() {
 	}{{"one case", 1, 5, 0}, {"10,000 cases", 10_000, 1, 0}, {"1,000 cases at 200 ms", 1000, 1, 200 * time.Millisecond}} {
 		url, stop := startMock(work.latency)
 		suite := datasetSuite(work.count, modelRun(url), textGraders, "")
-		ours, floor := median(5, func() cost { return run(suite) }), median(5, func() cost { return bare(url, work.count) })
+		ours, floor := median(9, func() cost { return run(suite) }), median(9, func() cost { return bare(url, work.count) })
 		theirs, ratio := "-", "-"
 		if *promptfoo != "" {
 			took := median(work.peerRuns, func() cost { return runPromptfoo(url, work.count) })

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kontext-eval/kontext-eval/api"
@@ -33,6 +34,9 @@ func wide() {
 		write("answer", strings.Repeat("some \"words\"\n", size/13))
 		return run(datasetSuite(100, script("cat answer"), "[{type: statusResult, statusResult: {contains: words}}, {type: statusResult, statusResult: {notContains: x}}]",
 			"  assertions: [{type: forbiddenMarkers, fields: [statusResult], markers: [DOOR-4471]}]\n"))
+	})
+	timed("`compare` on their records", 100, func(size int) cost {
+		return eval("compare", write("large.jsonl", strings.Join(slices.Collect(strings.Lines(string(must(os.ReadFile(filepath.Join(folder, "records.jsonl"))))))[:size], "")))
 	})
 	timed("100 MB of log, searched for events", 100_000_000, func(size int) cost {
 		return run(datasetSuite(1, script(fmt.Sprintf("echo '%s'; yes a line of a chatty agent | head -c %d >&2", bytes.TrimSpace(api.EventLine(api.Lifecycle{Phase: "started"})), size)),
