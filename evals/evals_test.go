@@ -16,7 +16,6 @@ func TestEveryExamplePasses(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			t.Parallel()
 			var out bytes.Buffer
 			folder := t.TempDir()
 			args := []string{"kontext-eval", "run", path, "--records", filepath.Join(folder, "r"), "--summary", filepath.Join(folder, "s")}

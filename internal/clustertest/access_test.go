@@ -41,7 +41,7 @@ func TestTheRunnerNeedsOnlyWhatTheSuiteDoes(t *testing.T) {
 	s.start(phase, "--kubeconfig", config).exits(2, "needs permission to: create agentruns.kontext.dev")
 	grant("agentruns", "create,get,list,watch,delete")
 	s.start(phase, "--kubeconfig", config).exits(0)
-	absent := s.suite("\n  cases: [{id: a, agentRun: {<<: *fake, runtime: {command: [absent]}}, graders: [{type: terminalPhase, phase: Failed}]}]")
+	absent := s.suite("\n  cases: [{id: a, agentRun: {<<: *fake, runtime: {image: kontext-reference:dev, command: [absent]}}, graders: [{type: terminalPhase, phase: Failed}]}]")
 	s.start(absent, "--kubeconfig", config).exits(3, "the run's Pod could not be read")
 	grant("pods", "get,list,watch")
 	s.start(phase, "--kubeconfig", config).exits(0)

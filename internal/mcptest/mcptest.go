@@ -40,6 +40,7 @@ func NewServer() *mcp.Server {
 	tool(server, "header", func(_ context.Context, request *mcp.CallToolRequest, n named) (string, error) {
 		return request.Extra.Header.Get(n.Name), nil
 	})
+	//nolint:unparam // the map's type asks for the error
 	for name, answer := range map[string]func(context.Context) (string, error){
 		"env": func(context.Context) (string, error) {
 			return strings.Join(slices.Sorted(slices.Values(os.Environ())), " "), nil
