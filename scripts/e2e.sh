@@ -23,6 +23,8 @@ scripts/marker.sh "$KONTEXT_EVAL_DIR" NotRun
 
 # Inside the cluster's namespaces nothing can be downloaded.
 scripts/images.sh "$work/dist"
+go run ./internal/cmd/agent-image -adapter eino -config agent/conformance/example/agent.yaml \
+  -tag calculator:dev -out "$work/dist/calculator.tar"
 CGO_ENABLED=0 go test -c -tags cluster -o "$work/cluster.test" ./internal/clustertest
 for archive in "$work"/dist/*.tar; do node load "$archive"; done
 
