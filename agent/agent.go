@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 
 	"github.com/kontext-eval/kontext-eval/api"
 )
@@ -50,6 +51,14 @@ type ToolResult struct {
 	Truncated bool
 }
 
+// Text is what the model reads, which says if the content was cut.
+func (r ToolResult) Text() string {
+	if r.Truncated {
+		return r.Content + "\n(the result is cut here)"
+	}
+	return r.Content
+}
+
 // Error codes that any tool call can end with.
 const (
 	CodeUnknownTool = "unknown_tool"
@@ -71,6 +80,15 @@ type Tool struct {
 	Schema json.RawMessage
 	// Call gets a JSON object. A failure is a result too: the model sees it.
 	Call func(ctx context.Context, arguments json.RawMessage) ToolResult
+}
+
+var notInAToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// PortableName returns a form of a tool's name that every provider takes.
+func PortableName(name string) string {
+	const maxBytes = 64
+	name = notInAToolName.ReplaceAllString(name, "_")
+	return name[:min(len(name), maxBytes)]
 }
 
 // Settings are the parts of a request that stay the same in every turn.

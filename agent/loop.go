@@ -29,6 +29,9 @@ type Loop struct {
 	ReportedArguments api.Keys
 	// Emit, if set, gets each event as it happens.
 	Emit func(api.EventData)
+	// Watch, if set, learns of each call of the model's as it starts, even of one
+	// that a framework turns down, and then of how it ended.
+	Watch func(ToolCall) (ended func(failed bool))
 }
 
 // Result is how far a run came. It is complete also when Err is set.

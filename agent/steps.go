@@ -23,6 +23,10 @@ type Steps struct {
 	result      Result
 	meter       meter
 	outputBytes int
+	// unused has the last turn's calls that have not been run.
+	unused []ToolCall
+	// natives has the Native of each reply with calls, which frameworks do not keep.
+	natives []json.RawMessage
 }
 
 // Start begins a run.
@@ -40,6 +44,7 @@ func (l *Loop) Start() *Steps {
 
 // End returns the run's result. An error that no step returned is not quoted.
 func (r *Steps) End(ctx context.Context, answer string, err error) Result {
+	r.passOver(len(r.unused))
 	switch r.result.Usage = r.meter.sum; {
 	case r.result.Err != nil:
 	case err == nil:
@@ -62,15 +67,46 @@ func (r *Steps) fail(failure *api.RunError) error {
 
 // Ask takes one turn.
 func (r *Steps) Ask(ctx context.Context, conversation []Message) (Message, error) {
-	reply, failure := r.ask(ctx, conversation)
+	r.passOver(len(r.unused))
+	reply, failure := r.ask(ctx, r.withNatives(conversation))
 	switch limits, calls := r.loop.Limits, len(reply.Calls); {
 	case failure != nil, calls == 0:
 	case exceeds(r.result.Turns+1, limits.Turns):
 		failure = api.Errorf(api.CodeTurnLimit, "the model still calls tools after %s", textx.Count(r.result.Turns, "turn"))
 	case exceeds(r.result.ToolCalls+calls, limits.ToolCalls):
 		failure = api.Errorf(api.CodeToolCallLimit, "the model asked for more than %s", textx.Count(limits.ToolCalls, "tool call"))
+	default:
+		r.unused, r.natives = reply.Calls, append(r.natives, reply.Native)
 	}
 	return reply, r.fail(failure)
+}
+
+func (r *Steps) withNatives(conversation []Message) []Message {
+	natives := r.natives
+	if len(natives) > 0 {
+		conversation = slices.Clone(conversation)
+	}
+	for i := range conversation {
+		if len(conversation[i].Calls) > 0 && len(natives) > 0 {
+			conversation[i].Native, natives = natives[0], natives[1:]
+		}
+	}
+	return conversation
+}
+
+// passOver reports the first unused calls as failed.
+func (r *Steps) passOver(count int) {
+	for _, call := range r.unused[:count] {
+		r.watch(call)(true)
+	}
+	r.unused = r.unused[count:]
+}
+
+func (r *Steps) watch(call ToolCall) (ended func(failed bool)) {
+	if r.loop.Watch == nil {
+		return func(bool) {}
+	}
+	return r.loop.Watch(call)
 }
 
 func (r *Steps) ask(ctx context.Context, conversation []Message) (Message, *api.RunError) {
@@ -136,8 +172,13 @@ func (r *Response) Failure() *api.RunError {
 // Use runs one tool call within the limits.
 func (r *Steps) Use(ctx context.Context, call ToolCall) (ToolResult, error) {
 	r.result.ToolCalls++
-	start := time.Now()
+	if i := slices.IndexFunc(r.unused, func(c ToolCall) bool { return c.ID == call.ID && c.Name == call.Name }); i >= 0 {
+		r.passOver(i)
+		r.unused = r.unused[1:]
+	}
+	start, ended := time.Now(), r.watch(call)
 	result := r.dispatch(ctx, call)
+	ended(result.ErrorCode != "")
 	r.result.ToolOutage = r.result.ToolOutage || result.ErrorCode == CodeToolUnavailable
 	result.CallID, result.Name = call.ID, call.Name
 	if exceeds(len(result.Content), r.loop.Limits.ToolResultBytes) {

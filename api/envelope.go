@@ -74,6 +74,17 @@ type Usage struct {
 	Dollars         *float64 `json:"dollars,omitempty"`
 }
 
+// Plausible leaves out a total that is less than one of its parts, which some
+// servers send in place of none.
+func (u Usage) Plausible() Usage {
+	for _, part := range [...]*int64{u.InputTokens, u.OutputTokens} {
+		if part != nil && u.TotalTokens != nil && *u.TotalTokens >= 0 && *u.TotalTokens < *part {
+			u.TotalTokens = nil
+		}
+	}
+	return u
+}
+
 // Timing is the runtime's own clock.
 type Timing struct {
 	StartedAt             time.Time `json:"startedAt,omitzero"`

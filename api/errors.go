@@ -67,15 +67,17 @@ func IsInfrastructure(code string) bool {
 	return false
 }
 
-// agentKitCodes has the codes of AgentKit's servers, earlier and later, that have one here.
-var agentKitCodes = map[string]string{
+// protocolCodes has the codes of AgentKit's servers, earlier and later, and of the
+// Responses API, that have one here.
+var protocolCodes = map[string]string{
 	"AuthenticationError": CodeAuthentication, "PermissionDeniedError": CodeAuthentication, "ModelAuthRejected": CodeAuthentication,
 	"RateLimitError": CodeRateLimited, "APIConnectionError": CodeNetwork, "APITimeoutError": CodeTimeout, "DeadlineExceeded": CodeTimeout,
 	"InternalServerError": CodeEndpointError, "ModelUnavailable": CodeEndpointError, "ModelUpstreamError": CodeEndpointError,
 	"BadRequestError": CodeRequestRejected, "NotFoundError": CodeRequestRejected, "ConflictError": CodeRequestRejected,
 	"UnprocessableEntityError": CodeRequestRejected, "APIStatusError": CodeRequestRejected,
 	"MCPToolProtocolError": CodeMCPConnection, "AgentRunFailed": CodeAgentFailed, "RuntimeFailure": CodeAgentFailed,
+	"rate_limit_exceeded": CodeRateLimited, "server_error": CodeEndpointError,
 }
 
 // CanonicalCode returns the built-in runtime's code for the same failure, or code itself.
-func CanonicalCode(code string) string { return cmp.Or(agentKitCodes[code], code) }
+func CanonicalCode(code string) string { return cmp.Or(protocolCodes[code], code) }

@@ -81,7 +81,7 @@ func TestFaults(t *testing.T) {
 		"a provider hangs":               {provider: hangs, timeout: "300ms", want: records.Errored},
 		"a provider resets":              {provider: resets, want: records.Errored, reason: api.CodeNetwork},
 		"a provider trickles":            {provider: sends(1, 10*time.Millisecond), timeout: "300ms", want: records.Errored},
-		"a provider sends endless bytes": {provider: sends(1<<20, 0), want: records.Failed, reason: api.CodeInvalidResponse},
+		"a provider sends endless bytes": {provider: sends(1<<20, 0), want: records.Errored, reason: api.CodeEndpointError},
 		"a storm of 429s passes":         {provider: throttles(2), want: records.Passed},
 		"a storm of 429s lasts":          {provider: throttles(1000), want: records.Errored, reason: api.CodeRateLimited},
 		"an agent forks":                 {script: "(sleep 60 & echo $! >pid) >/dev/null 2>&1; echo fine", want: records.Passed},

@@ -45,6 +45,9 @@ func observe(t *testing.T, spec suites.TargetSpec) string {
 	case record.InfrastructureError || api.IsInfrastructure(record.Reason):
 		return "outage"
 	case record.TerminalPhase != api.PhaseSucceeded:
+		if record.StatusResult != nil {
+			t.Errorf("a failed run has the answer %q", *record.StatusResult)
+		}
 		return "failed " + record.Reason
 	case !record.Collected.Any(records.NeedResult):
 		return "unreadable"
@@ -70,6 +73,11 @@ func TestRepliesOverHTTP(t *testing.T) {
 		{"openai", 200, completion("stop", "9"), "4 9"},
 		{"openai", 200, completion("stop", "0"), "4 null"},
 		{"openai", 200, completion("length", "9"), "failed max_tokens_reached"},
+		{"openai", 200, completion("abort", "9"), "outage"},
+		{"openai", 200, completion("stop", `5,"total_tokens":0`), "4 5"},
+		{"foundry", 200, `{"status":"failed","error":{"code":"rate_limit_exceeded"}}`, "outage"},
+		{"foundry", 200, `{"status":"completed","output":[{"type":"function_call"}]}`, "failed invalid_provider_response"},
+		{"foundry", 200, `{"status":"completed","output":[{"type":"message","status":"incomplete"}]}`, "failed max_tokens_reached"},
 		{"openai", 200, "<html>QUOTED", "outage"},
 		{"openai", 307, "", "outage"},
 		{"openai", 401, failure(`"type":"invalid_request_error"`), "outage"},
@@ -132,6 +140,29 @@ func TestOrkaWaitsWhileBusyAndResumesADroppedStream(t *testing.T) {
 	}
 }
 
+func TestAnAgentOutOfReachHasNotExceededItsBudget(t *testing.T) {
+	server := modeltest.Serve(func(_ int, request modeltest.Request) modeltest.Reply {
+		if strings.HasSuffix(request.Path, "/events") {
+			return modeltest.Reply{Status: http.StatusServiceUnavailable}
+		}
+		return modeltest.Reply{Status: http.StatusAccepted}
+	})
+	defer server.Close()
+	mute := httptest.NewUnstartedServer(nil) // which never shakes hands
+	defer mute.Close()
+	for protocol, address := range map[string]string{"orka": server.URL, "openai": "https://" + mute.Listener.Addr().String()} {
+		target, err := runner.ProtocolTarget(suites.TargetSpec{Type: protocol, URL: address})
+		if err = cmp.Or(err, target.Open(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		spec := &api.AgentRunSpec{Goal: "g", Budget: &api.Budget{Wallclock: "200ms"}}
+		if record := records.Project(target.Run(t.Context(), &targets.Request{Spec: spec, Timeout: time.Minute}), records.NeedPhase); !record.InfrastructureError {
+			t.Errorf("%s: %s", protocol, jsonx.Must(record))
+		}
+		_ = target.Close()
+	}
+}
+
 // TestCapturedReplies reads what AgentKit's own server answered, if the captures
 // are at hand.
 func TestCapturedReplies(t *testing.T) {
@@ -178,7 +209,7 @@ read -r _; chunk welcome; say '"id":2,"result":{"sessionId":"s"}'; read -r _
 }
 
 func TestRepliesOverACP(t *testing.T) {
-	const permission = `say '"id":"p","method":"session/request_permission","params":{"toolCall":{"toolCallId":"1","title":"rm"},"options":[` +
+	const permission = `say '"id":"p","method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"1","title":"rm"},"options":[` +
 		`{"optionId":"ever","kind":"allow_always"},{"optionId":"yes","kind":"allow_once"},{"optionId":"no","kind":"reject_once"}]}'
 read -r reply; chunk "$(echo "$reply" | sed 's/.*"optionId":"\([a-z]*\).*/\1/')"; end`
 	for script, want := range map[string]string{
@@ -186,6 +217,10 @@ read -r reply; chunk "$(echo "$reply" | sed 's/.*"optionId":"\([a-z]*\).*/\1/')"
 		`i=0; while [ $i -lt 5000 ]; do chunk x; i=$((i+1)); done; end`:                     strings.Repeat("x", 20) + " null",
 		`update '"tool_call","toolCallId":"1","title":"a"'; update '"tool_call","toolCallId":"2","title":"b"'
 		 update '"tool_call_update","toolCallId":"1","title":"a QUOTED","status":"completed"'; chunk 4; end`: "4 null a:true b:false",
+		`say '"method":"session/update","params":{"sessionId":"t","update":{"sessionUpdate":"agent_message_chunk","content":{"text":"1"}}}'
+		 chunk 4; end; chunk 2`: "4 null",
+		`update '"agent_message_chunk","content":{"type":"resource","resource":{"text":"4"}}'; end`: "4 null",
+		`update '"tool_call","toolCallId":"1","kind":"execute","title":"rm QUOTED"'; chunk 4; end`:  "4 null execute:false",
 		permission:                             "no null rm:false",
 		`chunk 4; chunk '"'; end`:              "unreadable",
 		`chunk 4; end max_tokens`:              "failed max_tokens_reached",

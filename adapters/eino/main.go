@@ -99,5 +99,5 @@ func (t graphTool) InvokableRun(ctx context.Context, arguments string, _ ...tool
 
 func use(ctx context.Context, name, arguments string) (string, error) {
 	result, err := stepsOf(ctx).Use(ctx, agent.ToolCall{ID: compose.GetToolCallID(ctx), Name: name, Arguments: arguments})
-	return result.Content, err
+	return result.Text(), err
 }

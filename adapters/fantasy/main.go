@@ -26,7 +26,7 @@ func (r runtime) Run(ctx context.Context, request *serve.Request) agent.Result {
 		tools[i] = newTool(offered, steps)
 	}
 	// The steps have retried already.
-	call := fantasy.AgentCall{MaxRetries: new(0)}
+	call := fantasy.AgentCall{MaxRetries: new(0), RepairToolCall: leaveAsItIs}
 	for _, message := range request.Conversation {
 		call.Messages = append(call.Messages, fantasy.Message{Role: fantasy.MessageRole(message.Role), Content: []fantasy.MessagePart{fantasy.TextPart{Text: message.Text}}})
 	}
@@ -36,6 +36,11 @@ func (r runtime) Run(ctx context.Context, request *serve.Request) agent.Result {
 	}
 	// Its own Response falls back on an earlier step if the last one has no text.
 	return steps.End(ctx, result.Steps[len(result.Steps)-1].Content.Text(), nil)
+}
+
+// leaveAsItIs replaces Fantasy's repair, which would complete arguments that were cut off.
+func leaveAsItIs(_ context.Context, options fantasy.ToolCallRepairOptions) (*fantasy.ToolCallContent, error) {
+	return nil, options.ValidationError
 }
 
 // languageModel has the one method that Agent.Generate calls. The steps add the
@@ -105,7 +110,7 @@ func (t *tool) SetProviderOptions(options fantasy.ProviderOptions) { t.options =
 func (t *tool) Run(ctx context.Context, call fantasy.ToolCall) (fantasy.ToolResponse, error) {
 	result, err := t.steps.Use(ctx, agent.ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Input})
 	if result.ErrorCode != "" {
-		return fantasy.NewTextErrorResponse(result.Content), err
+		return fantasy.NewTextErrorResponse(result.Text()), err
 	}
-	return fantasy.NewTextResponse(result.Content), err
+	return fantasy.NewTextResponse(result.Text()), err
 }

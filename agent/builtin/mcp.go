@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -77,16 +78,20 @@ func (h *Host) connect(ctx context.Context, loop *agent.Loop, config api.MCPConf
 	if ctx.Err() != nil {
 		return sessions, api.Errorf(api.CodeCancelled, "the run was cancelled")
 	} else if err != nil {
+		if h.Log != nil {
+			_, _ = io.WriteString(h.Log, mcptools.Printed(err)) // a run goes on without its log
+		}
 		return nil, api.Errorf(api.CodeMCPConnection, "%v", err)
 	}
-	// A tool goes by its own name, and by SERVER_NAME in case that is taken.
+	// A tool goes by its own name, and by SERVER_NAME in case that is taken or no provider takes it.
 	offered, names := map[string][]agent.Tool{}, slices.Clone(toolNames)
 	for _, session := range sessions {
 		for _, tool := range session.Tools {
 			names = append(names, tool.Name)
-			offered[tool.Name] = append(offered[tool.Name], tool)
-			tool.Name = session.Name + "_" + tool.Name
-			offered[tool.Name] = append(offered[tool.Name], tool)
+			for _, name := range []string{tool.Name, agent.PortableName(session.Name + "_" + tool.Name)} {
+				tool.Name = name
+				offered[name] = append(offered[name], tool)
+			}
 		}
 	}
 	loop.Withheld = names

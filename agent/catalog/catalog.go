@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kontext-eval/kontext-eval/agent/serve"
 	"github.com/kontext-eval/kontext-eval/internal/suggest"
@@ -27,6 +28,14 @@ var Adapters = []Adapter{
 	{"builtin", "cmd/kontext-agent", "", serve.Protocols, coreFeatures},
 	{"eino", "adapters/eino", "github.com/cloudwego/eino", serve.Protocols, coreFeatures},
 	{"fantasy", "adapters/fantasy", "charm.land/fantasy", serve.Protocols, coreFeatures},
+}
+
+// Describe has a line for each adapter, with what it supports.
+func Describe() (text string) {
+	for _, adapter := range Adapters {
+		text += fmt.Sprintf("%s: %s; %s\n", adapter.Name, strings.Join(adapter.Protocols, ", "), strings.Join(adapter.Features, ", "))
+	}
+	return text
 }
 
 // Find returns the adapter with a name.

@@ -80,6 +80,9 @@ func testACP(w *world) {
 	if key := w.lastAsked().Header.Get("Authorization"); key != "Bearer supervisor-token" {
 		w.Errorf("the model got the key %q", key)
 	}
+	for _, mistake := range []string{"absent", "calc_add {", "calc_add {}"} {
+		s.ask(prompt(5, "call "+mistake), "#.status", `["in_progress","failed"]`)
+	}
 	s.ask(prompt(5, " "), "0.error.code", "-32602")
 
 	cancel := `{"jsonrpc":"2.0","method":"session/cancel","params":` + gjson.Get(prompt(0, ""), "params").Raw + "}"

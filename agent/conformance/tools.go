@@ -23,11 +23,18 @@ func testTools(w *world) {
 	s.expect(completions, chat("call absent"), 200, "usage.total_tokens", "10")
 	s.expect(completions, chat("call calc_add {"), 200, "usage.total_tokens", "10")
 
+	// Arguments that were cut off are not completed, and what came with a call goes back with it.
+	s.expect(completions, chat(`call calc_add {"a":1,"b":2`), 200)
+	if result := w.lastAsked().Prompt(); result == "3" {
+		w.Error("the tool ran on arguments that the model did not finish")
+	}
+	w.has(w.lastAsked().Body, "messages.2.reasoning_content", "because")
+
 	// One session serves every request, and the agent is unhealthy without it.
 	pid, _ := os.ReadFile(filepath.Join(w.folder, "tool.pid"))
 	s.expect(completions, chat("call calc_pid"), 200, answer, string(pid))
 	s.expect(completions, chat("call calc_pid"), 200, answer, string(pid))
-	s.expect(completions, chat("call calc_crash"), 200)
+	s.expect(completions, chat("call calc_crash"), 502, "error.code", "MCPToolProtocolError")
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		if status, _ := s.send("GET /healthz", ""); status == http.StatusServiceUnavailable {
 			break
@@ -36,7 +43,18 @@ func testTools(w *world) {
 		}
 	}
 
-	w.refusesToStart("openai", w.config(w.stdioTool("env: [GIVEN]")), "does not declare", "GIVEN=${MODEL_KEY}")
+	s.expect(completions, chat("x"), 502, "error.code", "MCPToolProtocolError")
+
+	// A turn cannot send the process's credentials elsewhere.
+	orka := w.serve("orka", w.config("tools:\n"+remote), "WEB_URL="+w.toolsURL, "TEAM=blue", "AGENTKIT_WORKLOAD_IDENTITY_TOKEN=t")
+	orka.expect(turns, turn("moved", "x", "input.env", `[{"name":"WEB_URL","value":"`+w.model.URL+`"}]`), 202)
+	w.has(orka.frames("moved", ""), "1.error.code", "invalid_configuration")
+
+	for _, protocol := range []string{"openai", "orka"} {
+		w.refusesToStart(protocol, w.config(w.stdioTool("env: [GIVEN]")), "does not declare", "GIVEN=${MODEL_KEY}")
+	}
+	w.refusesToStart("openai", w.config("tools:\n"+remote), "exited with code 1", "WEB_URL="+w.toolsURL, "TEAM=blue", "AGENTKIT_WORKLOAD_IDENTITY_TOKEN_COMMAND=false")
+	w.refusesToStart("openai", w.config(`tools: [{name: t, command: [sh, -c, "echo bad $MODEL_KEY >&2"], env: [MODEL_KEY]}]`), "t printed: bad [MODEL_KEY]")
 	w.refusesToStart("openai", w.config("tools: [{name: t, command: [no-such-program]}]"), "was not found")
 	w.refusesToStart("openai", w.config("tools:\n"+remote), "WEB_URL is empty or not set")
 	w.refusesToStart("openai", w.config(""), "MODEL_KEY is empty or not set", "MODEL_KEY=")

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -55,10 +54,11 @@ type Session struct {
 	// Tools have the names that the server gave them.
 	Tools []agent.Tool
 
-	client  *mcp.ClientSession
-	timeout time.Duration
-	stop    func()
-	ended   chan struct{}
+	server Server
+	// turn is held to read or replace current.
+	turn    chan struct{}
+	current *connection
+	closed  bool
 }
 
 // Sessions must be closed.
@@ -80,82 +80,81 @@ func Connect(ctx context.Context, servers []Server) (Sessions, error) {
 	return sessions, nil
 }
 
-// link is a transport with what is known of its other end.
-type link struct {
-	mcp.Transport
-	// stop ends the server, if it is ours to end.
-	stop func()
-	// trouble says what went wrong, as far as is known.
-	trouble func() string
+func connect(ctx context.Context, server Server) (_ *Session, err error) {
+	server.Timeout = cmp.Or(server.Timeout, DefaultTimeout)
+	s := &Session{Name: server.Name, server: server, turn: make(chan struct{}, 1)}
+	if s.current, err = open(ctx, server, s.list); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
-func connect(ctx context.Context, server Server) (*Session, error) {
-	s := &Session{Name: server.Name, timeout: cmp.Or(server.Timeout, DefaultTimeout), ended: make(chan struct{})}
-	open := startProgram
-	if server.URL != nil {
-		open = dial
-	}
-	link := open(server)
-	s.stop = link.stop
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
-	defer cancel()
-	release := context.AfterFunc(ctx, link.stop)
-	err := s.initialize(ctx, link.Transport)
-	if release() && err == nil {
-		go func() {
-			_ = s.client.Wait()
-			close(s.ended)
-		}()
-		return s, nil
-	}
-	timedOut := ctx.Err() != nil
-	if link.stop(); s.client != nil {
-		_ = s.client.Close()
-	}
-	if timedOut {
-		return nil, fmt.Errorf("MCP server %q did not answer within %v", s.Name, s.timeout)
-	}
-	return nil, fmt.Errorf("MCP server %q %s", s.Name, cmp.Or(link.trouble(), "does not speak the protocol"))
-}
+var errRepeatedTool = errors.New("lists a tool twice")
 
-// protocolVersion is the last with a handshake. Under later ones the SDK first
-// probes with a method that many servers answer by exiting or not at all.
-const protocolVersion = "2025-11-25"
-
-func (s *Session) initialize(ctx context.Context, transport mcp.Transport) (err error) {
-	client := mcp.NewClient(&mcp.Implementation{Name: "kontext-agent", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	if s.client, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion}); err != nil {
-		return err
-	}
-	for tool, err := range s.client.Tools(ctx, nil) {
+func (s *Session) list(ctx context.Context, client *mcp.ClientSession) error {
+	listed := map[string]bool{}
+	for tool, err := range client.Tools(ctx, nil) {
 		if err != nil {
 			return err
+		} else if listed[tool.Name] {
+			return errRepeatedTool // as with pages that never end
 		}
+		listed[tool.Name] = true
 		s.Tools = append(s.Tools, agent.Tool{
 			Name: tool.Name, Description: tool.Description, Schema: jsonx.Must(tool.InputSchema),
 			Call: func(ctx context.Context, arguments json.RawMessage) agent.ToolResult {
-				return s.call(ctx, tool.Name, arguments)
+				return s.call(ctx, &mcp.CallToolParams{Name: tool.Name, Arguments: arguments})
 			},
 		})
 	}
 	return nil
 }
 
-func (s *Session) call(ctx context.Context, name string, arguments json.RawMessage) agent.ToolResult {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+// connection returns one that stands, or nil. A remote one that has ended, or is
+// the stale one, is replaced. A program is not started again: its state would be lost.
+func (s *Session) connection(ctx context.Context, stale *connection) *connection {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil
+	}
+	if s.current.stands() && s.current != stale {
+		return s.current
+	} else if s.closed || s.server.URL == nil {
+		return nil
+	}
+	s.current.close()
+	renewed, err := open(ctx, s.server, func(context.Context, *mcp.ClientSession) error { return nil })
+	if err == nil {
+		s.current = renewed
+	}
+	return renewed
+}
+
+func (s *Session) call(ctx context.Context, params *mcp.CallToolParams) agent.ToolResult {
+	ctx, cancel := context.WithTimeout(ctx, s.server.Timeout)
 	defer cancel()
-	reply, err := s.client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments})
+	used := s.connection(ctx, nil)
+	watched, taken := watchDelivery(ctx)
+	reply, err := used.call(watched, params)
+	if err != nil && used != nil && s.server.URL != nil && !taken.Load() && ctx.Err() == nil { // the session was lost
+		reply, err = s.connection(ctx, used).call(ctx, params)
+	}
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
 	switch {
 	case err == nil:
 		return readResult(reply)
 	case ctx.Err() != nil:
-		return agent.ToolErrorf(CodeTimeout, "the tool did not answer within %v", s.timeout)
-	case refused && (refusal.Code <= jsonrpc.CodeInvalidRequest || refusal.Code > -32000): // the others are the SDK's own
+		return agent.ToolErrorf(CodeTimeout, "the tool did not answer within %v", s.server.Timeout)
+	case refused && !slices.ContainsFunc(transportCodes, func(code int64) bool { return errors.Is(err, &jsonrpc.Error{Code: code}) }):
 		return agent.ToolErrorf(CodeToolError, "%s", refusal.Message)
 	}
 	return agent.ToolErrorf(agent.CodeToolUnavailable, "the tool's server cannot be reached")
 }
+
+// transportCodes are those of the SDK's own errors.
+var transportCodes = []int64{-32001, -32003, -32004, -32005}
 
 func readResult(reply *mcp.CallToolResult) agent.ToolResult {
 	var parts []string
@@ -179,16 +178,9 @@ func readResult(reply *mcp.CallToolResult) agent.ToolResult {
 	return result
 }
 
-// Alive reports whether every connection still stands.
-func (all Sessions) Alive() bool {
-	for _, s := range all {
-		select {
-		case <-s.ended:
-			return false
-		default:
-		}
-	}
-	return true
+// Alive reports whether every connection stands, or can be opened again.
+func (all Sessions) Alive(ctx context.Context) bool {
+	return !slices.ContainsFunc(all, func(s *Session) bool { return s.connection(ctx, nil) == nil })
 }
 
 // Close ends the connections, and the programs behind them.
@@ -196,11 +188,10 @@ func (all Sessions) Close() {
 	var closing sync.WaitGroup
 	for _, s := range all {
 		closing.Go(func() {
-			overdue := time.AfterFunc(time.Second, s.stop) // the SDK waits for calls in progress
-			defer overdue.Stop()
-			_ = s.client.Close()
-			s.stop()
-			<-s.ended
+			s.turn <- struct{}{}
+			defer func() { <-s.turn }()
+			s.closed = true
+			s.current.close()
 		})
 	}
 	closing.Wait()

@@ -92,7 +92,7 @@ func messageParam(message agent.Message) anthropic.MessageParam {
 	}
 	blocks := make([]anthropic.ContentBlockParamUnion, len(message.Results))
 	for i, result := range message.Results {
-		blocks[i] = anthropic.NewToolResultBlock(result.CallID, result.Content, result.ErrorCode != "")
+		blocks[i] = anthropic.NewToolResultBlock(result.CallID, result.Text(), result.ErrorCode != "")
 		if result.Content == "" { // the API refuses an empty text block
 			blocks[i].OfToolResult.Content = nil
 		}

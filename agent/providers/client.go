@@ -90,9 +90,9 @@ func (c *Client) attempt(request *http.Request, gate *gate) ([]byte, *api.RunErr
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, api.MaxMessageBytes+1))
-	switch {
-	case response.StatusCode/100 != 2:
-		failure := StatusFailure(response.StatusCode, body)
+	switch status := trueStatus(response.StatusCode, body); {
+	case status/100 != 2:
+		failure := StatusFailure(status, body)
 		if failure.Retryable {
 			gate.hold(retryAfter(response.Header), failure.Code)
 		}
@@ -100,7 +100,9 @@ func (c *Client) attempt(request *http.Request, gate *gate) ([]byte, *api.RunErr
 	case err != nil:
 		return nil, NetworkFailure(request.URL.Host, err)
 	case len(body) > api.MaxMessageBytes:
-		return nil, api.Errorf(api.CodeInvalidResponse, "the provider's reply is over %d MiB", api.MaxMessageBytes>>20)
+		return nil, api.Errorf(api.CodeEndpointError, "the provider's reply is over %d MiB", api.MaxMessageBytes>>20)
+	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")):
+		return nil, api.Errorf(api.CodeEndpointError, "the provider answered with a web page; check the base URL and any proxy")
 	}
 	return body, nil
 }

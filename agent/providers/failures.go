@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -30,6 +31,20 @@ func NetworkFailure(host string, err error) *api.RunError {
 	failure := api.Errorf(api.CodeNetwork, "the connection to %s broke", host)
 	failure.Retryable = true
 	return failure
+}
+
+// trueStatus sees through a gateway that has sent 200 before its provider failed.
+func trueStatus(status int, body []byte) int {
+	if status != http.StatusOK || !bytes.Contains(body, []byte(`"error"`)) {
+		return status
+	}
+	detail := gjson.GetBytes(body, "error")
+	if code := int(detail.Get("code").Int()); code >= http.StatusBadRequest && code <= 599 {
+		return code
+	} else if detail.Get("message").Str != "" || detail.Str != "" {
+		return http.StatusBadGateway
+	}
+	return status
 }
 
 // StatusFailure classifies an HTTP error. The body informs the code and is

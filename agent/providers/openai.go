@@ -37,6 +37,9 @@ func (p *openAI) Complete(ctx context.Context, request *agent.Request) (*agent.R
 		return nil, api.Errorf(api.CodeRequestRejected, "%v", err)
 	}
 	body, err := restoreZeroValues(jsonx.Must(&chat), &chat, request.Temperature)
+	if err == nil {
+		body, err = restoreOpaqueParts(body, request)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func chatMessages(message agent.Message) []openai.ChatCompletionMessage {
 	if message.Role == agent.RoleTool {
 		replies := make([]openai.ChatCompletionMessage, len(message.Results))
 		for i, result := range message.Results {
-			replies[i] = openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: result.CallID, Content: result.Content}
+			replies[i] = openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: result.CallID, Content: result.Text()}
 		}
 		return replies
 	}
@@ -113,6 +116,27 @@ func restoreZeroValues(body []byte, chat *openai.ChatCompletionRequest, temperat
 		return body, nil
 	}
 	return sjson.SetBytes(body, "temperature", *temperature)
+}
+
+// restoreOpaqueParts sends back the reasoning and the signatures that came with
+// tool calls, without which some servers refuse the next turn.
+func restoreOpaqueParts(body []byte, request *agent.Request) (_ []byte, err error) {
+	index := min(len(request.System), 1)
+	for _, message := range request.Messages {
+		if message.Native != nil {
+			paths := []string{"reasoning_content", "reasoning_details"}
+			for call := range message.Calls {
+				paths = append(paths, fmt.Sprintf("tool_calls.%d.extra_content", call))
+			}
+			for _, path := range paths {
+				if part := gjson.GetBytes(message.Native, path); part.Type != gjson.Null && err == nil {
+					body, err = sjson.SetRawBytes(body, fmt.Sprintf("messages.%d.%s", index, path), []byte(part.Raw))
+				}
+			}
+		}
+		index += max(len(message.Results), 1)
+	}
+	return body, err
 }
 
 // openAIStops has the finish reasons of a whole turn on OpenAI and on common
@@ -144,7 +168,7 @@ func ParseCompletion(body []byte) (*agent.Response, error) {
 			OutputTokens:    jsonx.Count(usage.Get("completion_tokens")),
 			TotalTokens:     jsonx.Count(usage.Get("total_tokens")),
 			ReasoningTokens: jsonx.Count(usage.Get("completion_tokens_details.reasoning_tokens")),
-		},
+		}.Plausible(),
 	}
 	if content.IsArray() {
 		var text strings.Builder
@@ -157,6 +181,9 @@ func ParseCompletion(body []byte) (*agent.Response, error) {
 		// Some servers send the arguments as an object, not as its text.
 		response.Message.Calls = append(response.Message.Calls,
 			agent.ToolCall{ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: call.Get("function.arguments").String()})
+	}
+	if len(response.Message.Calls) > 0 {
+		response.Message.Native = []byte(message.Raw)
 	}
 	response.Message.Text = strings.ToValidUTF8(response.Message.Text, "\ufffd")
 	switch {

@@ -133,7 +133,7 @@ func (a *acpAgent) newSession(ctx context.Context, params gjson.Result) (*acp.Ne
 		return nil, badParams(err.Error())
 	}
 	id := acp.SessionId("agentkit-" + randomHex(32))
-	built, err := a.assemble(ctx, a.baseURL, fixedCredential(a.token), servers, func(tool *agent.Tool) { a.announce(id, tool) })
+	built, err := a.assemble(ctx, a.baseURL, fixedCredential(a.token), servers, func(call agent.ToolCall) func(bool) { return a.announce(id, call) })
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch a.claimed = err == nil; {
@@ -172,18 +172,16 @@ func sessionServers(params gjson.Result) ([]mcptools.Server, error) {
 
 var toolTitle = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`)
 
-// announce makes a tool report its calls, without their arguments or results.
-func (a *acpAgent) announce(session acp.SessionId, tool *agent.Tool) {
-	call, title := tool.Call, cmp.Or(toolTitle.FindString(tool.Name), "Tool call")
-	tool.Call = func(ctx context.Context, arguments json.RawMessage) agent.ToolResult {
-		id := acp.ToolCallId("tool-" + randomHex(32))
-		a.update(session, acp.StartToolCall(id, title, acp.WithStartKind(acp.ToolKindOther), acp.WithStartStatus(acp.ToolCallStatusInProgress)))
-		result, status := call(ctx, arguments), acp.ToolCallStatusCompleted
-		if result.ErrorCode != "" {
+// announce reports a call, without its arguments or result.
+func (a *acpAgent) announce(session acp.SessionId, call agent.ToolCall) (ended func(failed bool)) {
+	id, title := acp.ToolCallId("tool-"+randomHex(32)), cmp.Or(toolTitle.FindString(call.Name), "Tool call")
+	a.update(session, acp.StartToolCall(id, title, acp.WithStartKind(acp.ToolKindOther), acp.WithStartStatus(acp.ToolCallStatusInProgress)))
+	return func(failed bool) {
+		status := acp.ToolCallStatusCompleted
+		if failed {
 			status = acp.ToolCallStatusFailed
 		}
 		a.update(session, acp.UpdateToolCall(id, acp.WithUpdateTitle(title), acp.WithUpdateKind(acp.ToolKindOther), acp.WithUpdateStatus(status)))
-		return result
 	}
 }
 

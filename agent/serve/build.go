@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/kontext-eval/kontext-eval/agent"
 	"github.com/kontext-eval/kontext-eval/agent/abi"
@@ -56,14 +52,21 @@ type instance struct {
 	mcptools.Sessions
 }
 
-// run turns a framework's panic into a failed run.
+// run fails a run whose framework panics, or whose answer was given without its tools.
 func (i *instance) run(ctx context.Context, request *Request) (result agent.Result) {
 	defer func() {
 		if recover() != nil {
 			result = agent.Result{Err: api.Errorf(api.CodeAgentFailed, "the agent's framework panicked")}
 		}
 	}()
-	return i.Run(ctx, request)
+	gone := api.Errorf(api.CodeMCPConnection, "the server of a tool cannot be reached")
+	if !i.Alive(ctx) {
+		return agent.Result{Err: gone}
+	}
+	if result = i.Run(ctx, request); result.ToolOutage {
+		result.Answer, result.Err = "", gone
+	}
+	return result
 }
 
 func (b *builder) checkRequired(env Env) error {
@@ -78,21 +81,21 @@ func (b *builder) checkRequired(env Env) error {
 // build makes the runtime that the file describes.
 func (b *builder) build(ctx context.Context, env Env) (*instance, error) {
 	model := b.config.Model
-	key, err := b.credential(env, cmp.Or(model.Auth, &abi.Auth{TokenEnv: model.APIKeyEnv}))
+	key, err := b.credential(ctx, env, cmp.Or(model.Auth, &abi.Auth{TokenEnv: model.APIKeyEnv}))
 	if err = cmp.Or(b.checkRequired(env), err); err != nil {
 		return nil, err
 	}
 	servers := make([]mcptools.Server, len(b.config.Tools))
 	for i, tool := range b.config.Tools {
-		if servers[i], err = b.server(tool, env); err != nil {
+		if servers[i], err = b.server(ctx, tool, env); err != nil {
 			return nil, fmt.Errorf("tool %q: %w", tool.Name, err)
 		}
 	}
-	return b.assemble(ctx, model.BaseURL, key, servers, func(*agent.Tool) {})
+	return b.assemble(ctx, model.BaseURL, key, servers, nil)
 }
 
-// assemble connects the servers, lets adjust see each tool, and calls the factory.
-func (b *builder) assemble(ctx context.Context, baseURL string, key credential, servers []mcptools.Server, adjust func(*agent.Tool)) (*instance, error) {
+// assemble connects the servers and calls the factory.
+func (b *builder) assemble(ctx context.Context, baseURL string, key credential, servers []mcptools.Server, watch func(agent.ToolCall) func(bool)) (*instance, error) {
 	endpoint, err := api.ParseEndpoint(baseURL)
 	if err != nil {
 		return nil, fmt.Errorf("the model's URL %w", err)
@@ -100,6 +103,7 @@ func (b *builder) assemble(ctx context.Context, baseURL string, key credential, 
 	loop := &agent.Loop{
 		Provider: keyedModel{b.client, endpoint.JoinPath("chat", "completions"), key},
 		Settings: agent.Settings{Model: b.config.Model.Name, System: *b.config.Instructions}, Limits: agent.Limits{Turns: maxTurns},
+		Watch: watch,
 	}
 	b.skills.Offer(loop)
 	for i := range servers {
@@ -107,19 +111,17 @@ func (b *builder) assemble(ctx context.Context, baseURL string, key credential, 
 	}
 	sessions, err := mcptools.Connect(ctx, servers)
 	if err != nil {
+		fmt.Fprint(os.Stderr, mcptools.Printed(err))
 		return nil, api.Errorf(api.CodeMCPConnection, "%v", err)
 	}
 	for _, session := range sessions {
 		for _, tool := range session.Tools {
-			tool.Name = session.Name + "_" + tool.Name
+			tool.Name = agent.PortableName(session.Name + "_" + tool.Name)
 			if slices.ContainsFunc(loop.Tools, func(other agent.Tool) bool { return other.Name == tool.Name }) {
 				err = fmt.Errorf("two tools are called %q", tool.Name)
 			}
 			loop.Tools = append(loop.Tools, tool)
 		}
-	}
-	for i := range loop.Tools {
-		adjust(&loop.Tools[i])
 	}
 	built := &instance{Sessions: sessions}
 	if err == nil {
@@ -130,63 +132,4 @@ func (b *builder) assemble(ctx context.Context, baseURL string, key credential, 
 		return nil, err
 	}
 	return built, nil
-}
-
-func mcpTimeout() time.Duration {
-	const longest = 1e9
-	if seconds, err := strconv.ParseFloat(os.Getenv("AGENTKIT_MCP_TIMEOUT"), 64); err == nil && seconds > 0 && seconds < longest {
-		return time.Duration(seconds * float64(time.Second))
-	}
-	return mcptools.DefaultTimeout
-}
-
-var interpolation = regexp.MustCompile(`\$\{([^}]*)\}`)
-
-func (b *builder) server(tool abi.Tool, env Env) (mcptools.Server, error) {
-	server := mcptools.Server{Name: tool.Name, Command: tool.Command}
-	for _, name := range tool.Env {
-		value, set := env.Lookup(name)
-		for _, match := range interpolation.FindAllStringSubmatch(value, -1) {
-			if !slices.Contains(tool.Env, abi.Name(match[1])) {
-				return server, fmt.Errorf("%s refers, with ${...}, to a variable that the tool does not declare", name)
-			}
-		}
-		if set {
-			server.Env = append(server.Env, string(name)+"="+value)
-		}
-	}
-	if tool.URLEnv == "" {
-		return server, nil
-	}
-	address, err := env.Require(tool.URLEnv)
-	if err != nil {
-		return server, err
-	}
-	if server.URL, err = api.ParseEndpoint(address); err != nil {
-		return server, fmt.Errorf("%s %w", tool.URLEnv, err)
-	}
-	server.Header, err = b.headers(tool, env)
-	return server, err
-}
-
-func (b *builder) headers(tool abi.Tool, env Env) (_ func(context.Context) (http.Header, error), err error) {
-	fixed := http.Header{}
-	for _, header := range tool.Headers {
-		if header.ValueEnv != "" {
-			if header.Value, err = env.Require(header.ValueEnv); err != nil {
-				return nil, err
-			}
-		}
-		fixed.Add(header.Name, header.Value)
-	}
-	if tool.Auth == nil {
-		return func(context.Context) (http.Header, error) { return fixed, nil }, nil
-	}
-	token, err := b.credential(env, tool.Auth)
-	return func(ctx context.Context) (http.Header, error) {
-		value, err := token(ctx)
-		header := fixed.Clone()
-		header.Set("Authorization", "Bearer "+value)
-		return header, err
-	}, err
 }

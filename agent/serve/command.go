@@ -44,7 +44,11 @@ func Command(factory Factory) *cli.Command {
 			}
 			ctx, stop := process.UntilInterrupted()
 			defer stop()
-			return serve(ctx, factory, c.String("config"), cmp.Or(strings.ToLower(strings.TrimSpace(c.String("protocol"))), Protocols[0]))
+			err := serve(ctx, factory, c.String("config"), cmp.Or(strings.ToLower(strings.TrimSpace(c.String("protocol"))), Protocols[0]))
+			if ctx.Err() != nil { // a start that is cut short has not failed
+				return nil
+			}
+			return err
 		},
 	}
 }
@@ -80,11 +84,11 @@ func serve(ctx context.Context, factory Factory, path, protocol string) error {
 	}
 	if protocol == "orka" {
 		harness, err := newOrka(b)
-		if err != nil {
+		if err = cmp.Or(err, b.checkTools(ctx)); err != nil {
 			return err
 		}
 		defer harness.close()
-		return listen(ctx, address, protocol, harness.routes(token))
+		return listen(harness.drained(ctx), address, protocol, harness.routes(token))
 	}
 	foundryLimit, err := setting("AGENTKIT_FOUNDRY_MAX_REQUEST_BODY_BYTES", 1<<20, math.MaxInt32)
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/kontext-eval/kontext-eval/agent"
 	"github.com/kontext-eval/kontext-eval/agent/abi"
 	"github.com/kontext-eval/kontext-eval/agent/providers"
@@ -26,10 +28,10 @@ func fixedCredential(token string) credential {
 	return func(context.Context) (string, error) { return token, nil }
 }
 
-func (b *builder) credential(env Env, auth *abi.Auth) (credential, error) {
+func (b *builder) credential(ctx context.Context, env Env, auth *abi.Auth) (credential, error) {
 	switch {
 	case auth.Type == abi.AuthWorkload:
-		return b.tokens.source(auth.Audience)
+		return b.tokens.source(ctx, auth.Audience)
 	case auth.TokenEnv == "":
 		return fixedCredential("not-needed"), nil // some servers refuse a request without any
 	}
@@ -49,8 +51,8 @@ const (
 
 // workloadTokens remembers what the token command printed for each audience.
 type workloadTokens struct {
-	mu     sync.Mutex
-	cached map[string]workloadToken
+	cached   sync.Map // audience to workloadToken
+	fetching singleflight.Group
 }
 
 type workloadToken struct {
@@ -58,7 +60,8 @@ type workloadToken struct {
 	expires time.Time
 }
 
-func (w *workloadTokens) source(audience string) (credential, error) {
+// source tries the command at once.
+func (w *workloadTokens) source(ctx context.Context, audience string) (credential, error) {
 	if token := strings.TrimSpace(os.Getenv(envWorkloadToken)); token != "" {
 		return fixedCredential(token), nil
 	}
@@ -66,27 +69,40 @@ func (w *workloadTokens) source(audience string) (credential, error) {
 	if command == "" {
 		return nil, fmt.Errorf("a workload identity needs %s or %s; Azure's default credentials are not supported", envWorkloadToken, envWorkloadCommand)
 	}
-	return func(ctx context.Context) (string, error) { return w.fetch(ctx, command, audience) }, nil
+	_, err := w.get(ctx, command, audience)
+	return func(ctx context.Context) (string, error) { return w.get(ctx, command, audience) }, err
+}
+
+// get shares one run of the command among all who wait for it.
+func (w *workloadTokens) get(ctx context.Context, command, audience string) (string, error) {
+	if token, found := w.cached.Load(audience); found && time.Now().Before(token.(workloadToken).expires) {
+		return token.(workloadToken).value, nil
+	}
+	select {
+	case fetched := <-w.fetching.DoChan(audience, func() (any, error) { return w.fetch(context.WithoutCancel(ctx), command, audience) }):
+		return fetched.Val.(string), fetched.Err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 }
 
 func (w *workloadTokens) fetch(ctx context.Context, command, audience string) (string, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if token := w.cached[audience]; time.Now().Before(token.expires) {
-		return token.value, nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 	printed := &lines.Head{Limit: maxTokenBytes}
 	exit, err := process.Run(ctx, process.Command{Argv: append(process.Shell(command+` "$1"`), "sh", audience), Env: os.Environ(), Stdout: printed})
 	value := strings.TrimSpace(string(printed.Data))
-	if err != nil || exit.Stopped || exit.Code != 0 || printed.Cut || value == "" || strings.ContainsFunc(value, unicode.IsControl) {
-		return "", errors.New(envWorkloadCommand + " failed, or did not print one token")
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%s could not be started: %w", envWorkloadCommand, err)
+	case exit.Stopped:
+		return "", fmt.Errorf("%s did not end within %v", envWorkloadCommand, tokenTimeout)
+	case exit.Code != 0:
+		return "", fmt.Errorf("%s exited with code %d", envWorkloadCommand, exit.Code)
+	case printed.Cut || value == "" || strings.ContainsFunc(value, unicode.IsControl):
+		return "", errors.New(envWorkloadCommand + " did not print one token")
 	}
-	if w.cached == nil {
-		w.cached = map[string]workloadToken{}
-	}
-	w.cached[audience] = workloadToken{value, time.Now().Add(tokenLife)}
+	w.cached.Store(audience, workloadToken{value, time.Now().Add(tokenLife)})
 	return value, nil
 }
 

@@ -24,8 +24,8 @@ type foundry struct {
 
 func (f foundry) routes(token string) http.Handler {
 	r := newRouter(token)
-	r.open(http.MethodGet, "/readiness", func(w http.ResponseWriter, _ *http.Request) {
-		health(w, f.agent, map[string]bool{"ready": true}, map[string]bool{"ready": false})
+	r.open(http.MethodGet, "/readiness", func(w http.ResponseWriter, request *http.Request) {
+		health(w, request, f.agent, map[string]bool{"ready": true}, map[string]bool{"ready": false})
 	})
 	r.guarded(http.MethodPost, "/invocations", f.invoke)
 	r.guarded(http.MethodPost, "/responses", f.respond)

@@ -177,8 +177,8 @@ func chatUsageOf(usage api.Usage) chatUsage {
 }
 
 // health is 503 once a tool's server has gone, so that a platform restarts the agent.
-func health[T any](w http.ResponseWriter, built *instance, up, down T) {
-	if built.Alive() {
+func health[T any](w http.ResponseWriter, r *http.Request, built *instance, up, down T) {
+	if built.Alive(r.Context()) {
 		reply(w, http.StatusOK, up)
 	} else {
 		reply(w, http.StatusServiceUnavailable, down)

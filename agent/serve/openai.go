@@ -21,8 +21,8 @@ type openAI struct {
 func (o openAI) routes(token string) http.Handler {
 	r := newRouter(token)
 	r.unauthorized = func(w http.ResponseWriter) { o.refuse(w, &refusal{http.StatusUnauthorized, "", badToken}) }
-	r.open(http.MethodGet, "/healthz", func(w http.ResponseWriter, _ *http.Request) {
-		health(w, o.agent, map[string]string{"status": "ok"}, map[string]string{"status": "unavailable"})
+	r.open(http.MethodGet, "/healthz", func(w http.ResponseWriter, request *http.Request) {
+		health(w, request, o.agent, map[string]string{"status": "ok"}, map[string]string{"status": "unavailable"})
 	})
 	r.guarded(http.MethodGet, "/v1/models", o.models)
 	r.guarded(http.MethodPost, "/v1/chat/completions", o.complete)

@@ -38,12 +38,31 @@ type orka struct {
 	turns   map[string]*turn
 	order   []string // of turns
 	running *turn
+	// draining is set once no new turn is taken.
+	draining bool
 }
 
 func newOrka(b *builder) (*orka, error) {
 	maxRuntimes, runtimesErr := setting("AGENTKIT_ORKA_MAX_RUNTIME_SESSIONS", 64, math.MaxInt32)
 	maxTurns, turnsErr := setting("AGENTKIT_ORKA_MAX_TERMINAL_TURNS", 256, math.MaxInt32)
 	return &orka{builder: b, maxRuntimes: maxRuntimes, maxTurns: maxTurns, turns: map[string]*turn{}}, errors.Join(runtimesErr, turnsErr)
+}
+
+// drained ends after ctx, once the running turn has, so that its events can still be asked for.
+func (o *orka) drained(ctx context.Context) context.Context {
+	drained, end := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		defer end()
+		o.mu.Lock()
+		running := o.running
+		o.draining = true
+		o.mu.Unlock()
+		if running != nil {
+			defer time.AfterFunc(drainTime, running.cancel).Stop()
+			<-running.ended
+		}
+	})
+	return drained
 }
 
 func (o *orka) close() {
@@ -140,6 +159,8 @@ func (o *orka) accept(body gjson.Result) *refusal {
 	switch {
 	case !turnID.MatchString(id):
 		return &refusal{status: http.StatusBadRequest, message: "turnID takes at most 128 letters, digits, '.', '_' and '-'"}
+	case o.draining:
+		return &refusal{status: http.StatusServiceUnavailable, message: "the harness is shutting down"}
 	case o.turns[id] != nil:
 		return &refusal{status: http.StatusConflict, message: "turn already exists"}
 	case o.running != nil:

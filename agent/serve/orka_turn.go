@@ -30,7 +30,7 @@ func (o *orka) runTurn(ctx context.Context, request *Request) agent.Result {
 	runtime := envRuntime{env: request.Env}
 	if i := slices.IndexFunc(o.runtimes, func(r envRuntime) bool { return maps.Equal(r.env, request.Env) }); i >= 0 {
 		runtime = o.runtimes[i]
-		if o.runtimes = slices.Delete(o.runtimes, i, i+1); !runtime.Alive() {
+		if o.runtimes = slices.Delete(o.runtimes, i, i+1); !runtime.Alive(ctx) {
 			runtime.Close()
 			runtime.instance = nil
 		}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -59,11 +60,13 @@ func (e Env) Lookup(name abi.Name) (string, bool) {
 	return os.LookupEnv(string(name))
 }
 
+var errUnset = errors.New("is empty or not set")
+
 // Require returns a variable that must not be empty.
 func (e Env) Require(name abi.Name) (string, error) {
 	value, _ := e.Lookup(name)
 	if value = strings.TrimSpace(value); value == "" {
-		return "", fmt.Errorf("%s is empty or not set", name)
+		return "", fmt.Errorf("%s %w", name, errUnset)
 	}
 	return value, nil
 }
@@ -108,6 +111,12 @@ var statusCodes = map[int]string{
 func failureOf(err *api.RunError) failure {
 	f := failure{http.StatusBadGateway, err.Code, "agent run failed: " + err.Message}
 	switch {
+	case err.Code == api.CodeMaxTokens: // whose remedy is a suite's
+		f.message = "agent run failed: the answer was cut at the model's output limit"
+	case err.Code == api.CodeMCPConnection:
+		f.code = "MCPToolProtocolError"
+	case err.Code == api.CodeContextWindow, err.Code == api.CodeContentFiltered:
+		f.status = cmp.Or(err.HTTPStatus, f.status)
 	case err.HTTPStatus >= http.StatusInternalServerError:
 		f.status, f.code = err.HTTPStatus, "InternalServerError"
 	case err.Code == api.CodeRateLimited: // also a spent quota, or a pause that another request was told of

@@ -94,7 +94,7 @@ func Text(text string) Reply {
 
 // ToolCall is a chat completion that calls one tool, for 3 + 2 tokens.
 func ToolCall(name, arguments string) Reply {
-	return completion(fmt.Sprintf(`"tool_calls":[{"id":"call-1","type":"function","function":{"name":%s,"arguments":%s}}]`,
+	return completion(fmt.Sprintf(`"reasoning_content":"because","tool_calls":[{"id":"call-1","type":"function","function":{"name":%s,"arguments":%s}}]`,
 		jsonx.Must(name), jsonx.Must(arguments)), "tool_calls")
 }
 

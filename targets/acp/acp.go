@@ -96,6 +96,7 @@ func (t *Target) Open(context.Context) error {
 			inline.Headers = append(inline.Headers, sdk.HttpHeader{Name: "Authorization", Value: "Bearer " + token})
 		}
 		t.session.McpServers, t.credentials = append(t.session.McpServers, sdk.McpServer{Http: inline}), append(t.credentials, token)
+		t.credentials = append(t.credentials, secrets.InURL(server.URL)...)
 	}
 	return errors.Join(err, t.passed.Check())
 }

@@ -35,8 +35,8 @@ type child struct {
 	log        *targets.Log
 	// heard may be read once the child has been stopped.
 	heard transcript
-	// prompted is set once the agent has been given the goal.
-	prompted bool
+	// asked is the method of the last request.
+	asked string
 }
 
 func (t *Target) start(request *targets.Request) *child {
@@ -70,6 +70,7 @@ func (c *child) stop() {
 
 // call is a request that returns when ctx ends, even if the agent does not read.
 func call[T, P any](ctx context.Context, c *child, method string, params P) (T, error) {
+	c.asked = method
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, c.stop) })()
 	return sdk.SendRequest[T](c.connection, ctx, method, params)
 }
@@ -96,8 +97,7 @@ func (c *child) converse(ctx context.Context, run *remote.Run) (remote.Reply, er
 	} else if err != nil {
 		return remote.Reply{}, err
 	}
-	c.heard.begin()
-	c.prompted = true
+	c.heard.begin(session.SessionId)
 	limited := run.Begin()
 	response, err := call[sdk.PromptResponse](limited, c, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
 		SessionId: session.SessionId, Prompt: []sdk.ContentBlock{sdk.TextBlock(run.Spec.Goal)},
@@ -125,25 +125,29 @@ const (
 	codeInternal     = -32603
 )
 
-// finish adds what was heard to the reply, and sorts the agent's errors, whose text it drops.
+// finish adds what was heard to the reply, and sorts the agent's errors, whose text goes to the log only.
 func (c *child) finish(seen *records.Observation, reply remote.Reply, err error) (remote.Reply, error) {
-	c.log.Finish(seen)
 	refusal, refused := errors.AsType[*sdk.RequestError](err)
+	if refused && c.heard.refused {
+		c.log.Line([]byte(c.asked+": "+refusal.Message), true)
+	}
+	c.log.Finish(seen)
+	prompted := c.asked == sdk.AgentMethodSessionPrompt
 	switch {
 	case !refused:
 	case c.program.Err != nil:
 		err = fmt.Errorf("it could not be started: %w", c.program.Err)
-	case !c.heard.refused && c.prompted:
+	case !c.heard.refused && prompted:
 		reply.FailureCode, err = api.CodeProcessExit, nil
 		seen.Hint = fmt.Sprintf("the agent exited with code %d, or gave no reply that can be read; --show-logs shows what it printed", c.program.Exit.Code)
 	case !c.heard.refused:
 		err = fmt.Errorf("it opened no session, and exited with code %d; --show-logs shows what it printed", c.program.Exit.Code)
 	case refusal.Code == codeAuthRequired:
 		err = api.Errorf(api.CodeAuthentication, "it asks for authentication; pass its key in passEnv")
-	case refusal.Code == codeInternal && c.prompted:
+	case refusal.Code == codeInternal && prompted:
 		reply.FailureCode, err = cmp.Or(gjson.GetBytes(refusal.Data, "code").Str, api.CodeAgentFailed), nil
 	default:
-		err = fmt.Errorf("it refused a request with error %d", refusal.Code)
+		err = fmt.Errorf("it refused %s with error %d; --show-logs shows why", c.asked, refusal.Code)
 	}
 	c.heard.report(seen, &reply)
 	return reply, err

@@ -3,6 +3,7 @@ package acp
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -18,7 +19,8 @@ import (
 
 // transcript is what an agent said during its prompt.
 type transcript struct {
-	listening atomic.Bool
+	// session is set for as long as the prompt has no reply.
+	session atomic.Pointer[sdk.SessionId]
 	// needs says what is worth keeping.
 	needs records.Needs
 
@@ -30,7 +32,7 @@ type transcript struct {
 }
 
 // begin leaves out what an agent says of itself when a session opens.
-func (t *transcript) begin() { t.listening.Store(true) }
+func (t *transcript) begin(session sdk.SessionId) { t.session.Store(&session) }
 
 // take reads a line of the agent's output, and reports false if it is for the connection.
 func (t *transcript) take(line []byte, whole bool) bool {
@@ -39,17 +41,21 @@ func (t *transcript) take(line []byte, whole bool) bool {
 		return true
 	}
 	message := gjson.ParseBytes(line)
-	method := message.Get("method")
-	if !method.Exists() {
+	method, session := message.Get("method"), t.session.Load()
+	ours := session != nil && message.Get("params.sessionId").Str == string(*session)
+	switch {
+	case !message.Get("id").Exists():
+	case !method.Exists():
 		t.refused = t.refused || message.Get("error").IsObject()
-	}
-	if message.Get("id").Exists() {
-		if method.Str == sdk.ClientMethodSessionRequestPermission {
+		t.session.Store(nil)
+		return false
+	default:
+		if ours && method.Str == sdk.ClientMethodSessionRequestPermission {
 			t.note(message.Get("params.toolCall"))
 		}
 		return false
 	}
-	if method.Str != sdk.ClientMethodSessionUpdate || !t.listening.Load() {
+	if !ours || method.Str != sdk.ClientMethodSessionUpdate {
 		return true
 	}
 	switch update := message.Get("params.update"); update.Get("sessionUpdate").Str {
@@ -58,13 +64,16 @@ func (t *transcript) take(line []byte, whole bool) bool {
 			t.answer = &lines.Head{Limit: api.MaxAnswerBytes + 1} // which is then seen to be too long
 		}
 		if t.needs.Any(records.NeedAnswer) {
-			_, _ = t.answer.Write([]byte(update.Get("content.text").Str))
+			block := update.Get("content")
+			_, _ = t.answer.Write([]byte(cmp.Or(block.Get("text").Str, block.Get("resource.text").Str, block.Get("uri").Str)))
 		}
 	case "tool_call", "tool_call_update":
 		t.note(update)
 	}
 	return true
 }
+
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`)
 
 // note takes a call as failed until it is said to have completed.
 func (t *transcript) note(call gjson.Result) {
@@ -78,8 +87,10 @@ func (t *transcript) note(call gjson.Result) {
 		i, t.byID[strings.Clone(id)] = len(t.calls), len(t.calls)
 		t.calls = append(t.calls, api.ToolUse{Count: i + 1, IsError: true})
 	}
-	// A title is for people, and later ones often add the call's arguments.
-	t.calls[i].Name = strings.Clone(cmp.Or(call.Get("name").Str, t.calls[i].Name, call.Get("title").Str))
+	// A title is for people, and often holds the call's arguments.
+	t.calls[i].Name = strings.Clone(cmp.Or(
+		call.Get("name").Str, t.calls[i].Name, toolName.FindString(call.Get("title").Str), toolName.FindString(call.Get("kind").Str), string(sdk.ToolKindOther),
+	))
 	if status := call.Get("status"); status.Type == gjson.String {
 		t.calls[i].IsError = status.Str != string(sdk.ToolCallStatusCompleted)
 	}

@@ -48,19 +48,20 @@ func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Obs
 			reply = nil
 		}
 		if status != http.StatusOK {
-			return readError(status, gjson.GetBytes(reply, "error"))
+			return readError(status, reply)
 		}
 		return readResponse(gjson.ParseBytes(reply))
 	})
 }
 
 // readError tells a run that failed from a request that was refused, which share one envelope.
-func readError(status int, detail gjson.Result) (remote.Reply, error) {
+func readError(status int, body []byte) (remote.Reply, error) {
+	detail := gjson.GetBytes(body, "error")
 	code := detail.Get("code").Str
 	if api.CanonicalCode(code) != code || strings.HasPrefix(detail.Get("message").Str, "agent run failed") {
 		return remote.AgentFailure(cmp.Or(int(detail.Get("upstream_status").Int()), status), code), nil
 	}
-	return remote.Reply{}, remote.Refused(status)
+	return remote.Reply{}, remote.Refused(status, body)
 }
 
 func readResponse(response gjson.Result) (remote.Reply, error) {
@@ -70,16 +71,18 @@ func readResponse(response gjson.Result) (remote.Reply, error) {
 		reply.FailureCode = cmp.Or(response.Get("error.code").Str, api.CodeAgentFailed)
 	case status == "incomplete" && response.Get("incomplete_details.reason").Str == "content_filter":
 		reply.FailureCode = api.CodeContentFiltered
-	case status == "incomplete":
+	case status == "incomplete", status == "completed" && response.Get(`output.#(status=="incomplete")`).Exists():
 		reply.FailureCode = api.CodeMaxTokens
 	case status != "completed" || !response.Get("output").IsArray():
 		return reply, api.Errorf(api.CodeInvalidResponse, "the reply is no finished response")
+	case response.Get("output.@reverse.0.type").Str == "function_call": // though it was offered none
+		reply.FailureCode = api.CodeInvalidResponse
 	}
 	for _, part := range response.Get(`output.#(type=="message")#.content|@flatten`).Array() {
 		switch kind := part.Get("type").Str; {
 		case kind == "refusal":
 			reply.FailureCode = cmp.Or(reply.FailureCode, api.CodeRefusal)
-		case kind == "output_text" && reply.FailureCode == "":
+		case kind == "output_text":
 			reply.Answer = new(*cmp.Or(reply.Answer, new("")) + part.Get("text").Str)
 		}
 	}

@@ -68,7 +68,7 @@ func readError(status int, body []byte) (remote.Reply, error) {
 	if code := providers.StatusFailure(status, body).Code; code == api.CodeContextWindow || code == api.CodeContentFiltered {
 		return remote.Reply{FailureCode: code}, nil
 	}
-	return remote.Reply{}, remote.Refused(status)
+	return remote.Reply{}, remote.Refused(status, body)
 }
 
 func readCompletion(body []byte) (remote.Reply, error) {
@@ -78,6 +78,8 @@ func readCompletion(body []byte) (remote.Reply, error) {
 	}
 	reply := remote.Reply{Usage: response.Usage, Model: gjson.GetBytes(body, "model").Str}
 	switch failure := response.Failure(); {
+	case failure != nil && failure.Code == api.CodeInvalidResponse:
+		return reply, failure
 	case failure != nil:
 		reply.FailureCode = failure.Code
 	case len(response.Message.Calls) > 0: // though it was offered none

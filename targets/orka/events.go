@@ -38,11 +38,16 @@ func (t *Target) follow(ctx context.Context, id string) (remote.Reply, error) {
 	p := &progress{reply: remote.Reply{Model: t.model}}
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.Multiplier = 50*time.Millisecond, 2
+	// lost is nil while the last stream that was asked for could be opened.
+	lost := error(api.Errorf(api.CodeTimeout, "the turn's events could not be opened in time"))
 	for silent := 0; ; {
 		before, opened := p.seq, time.Now()
 		err := t.read(ctx, id, p)
 		if p.ended {
 			return p.reply, p.err
+		}
+		if err == nil || ctx.Err() == nil {
+			lost = err
 		}
 		// A proxy may close a stream for being quiet while the agent works.
 		if silent++; p.seq > before || err == nil && time.Since(opened) > time.Second {
@@ -55,6 +60,9 @@ func (t *Target) follow(ctx context.Context, id string) (remote.Reply, error) {
 		select {
 		case <-time.After(delays.NextBackOff()):
 		case <-ctx.Done():
+			if lost != nil {
+				return p.reply, remote.Unreached(lost)
+			}
 			return p.reply, ctx.Err()
 		}
 	}
@@ -72,7 +80,7 @@ func (t *Target) read(ctx context.Context, id string, p *progress) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return remote.Refused(response.StatusCode)
+		return remote.Refused(response.StatusCode, nil)
 	}
 	reader := bufio.NewReader(response.Body)
 	var line, data []byte

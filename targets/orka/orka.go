@@ -114,7 +114,7 @@ func (t *Target) start(ctx context.Context, run *remote.Run, turn orkawire.Turn)
 		case status == http.StatusTooManyRequests, status == http.StatusConflict && bytes.Contains(bytes.ToLower(body), []byte("concurrent")):
 			return false, api.Errorf(api.CodeRateLimited, "it stayed busy with other turns for %v", run.Timeout)
 		case status/100 != 2:
-			return false, backoff.Permanent(remote.Refused(status))
+			return false, backoff.Permanent(remote.Refused(status, body))
 		}
 		return true, nil
 	}, backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(run.Timeout))

@@ -25,7 +25,7 @@ func main() {
 }
 
 func run() error {
-	name := flag.String("adapter", catalog.Adapters[0].Name, "the adapter's name in the catalog")
+	name := flag.String("adapter", catalog.Adapters[0].Name, "the adapter's name:\n"+catalog.Describe())
 	config := flag.String("config", "agent.yaml", "the agent's file")
 	tag := flag.String("tag", "kontext-agent:dev", "the image's name and tag")
 	out := flag.String("out", "agent.tar", "where to write the archive")

@@ -8,12 +8,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/kontext-eval/kontext-eval/agent/providers"
 	"github.com/kontext-eval/kontext-eval/api"
@@ -92,6 +97,8 @@ func (h *HTTP) Send(ctx context.Context, address *url.URL, body []byte, session 
 	if body == nil {
 		method = http.MethodGet
 	}
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("the request cannot be formed")
@@ -106,10 +113,13 @@ func (h *HTTP) Send(ctx context.Context, address *url.URL, body []byte, session 
 		request.Header.Set("X-AgentKit-Session-Id", session)
 	}
 	response, err := h.transport.RoundTrip(request)
-	if err != nil {
-		return nil, providers.NetworkFailure(address.Host, err)
+	switch {
+	case err == nil:
+		return response, nil
+	case ctx.Err() != nil && !connected.Load():
+		return nil, Unreached(api.Errorf(api.CodeTimeout, "%s took no connection in time", address.Host))
 	}
-	return response, nil
+	return nil, providers.NetworkFailure(address.Host, err)
 }
 
 // Exchange is Send with the whole reply.
@@ -128,18 +138,25 @@ func (h *HTTP) Exchange(ctx context.Context, address *url.URL, body []byte, sess
 	return response.StatusCode, reply, nil
 }
 
-// Refused is the error of a request that the agent's server turned down.
-func Refused(status int) *api.RunError {
+// Refused is the error of a request that the agent's server turned down. Of the
+// reply it keeps only a machine's code.
+func Refused(status int, reply []byte) *api.RunError {
 	failure := providers.StatusFailure(status, nil)
 	failure.Message = fmt.Sprintf("it answered HTTP %d (%s)", status, http.StatusText(status))
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
+	code := refusalCode.FindString(gjson.GetBytes(reply, "error.code").Str)
+	if code != "" {
+		failure.Message += " with " + code
+	}
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		failure.Message += "; check tokenEnv"
-	case http.StatusNotFound, http.StatusMethodNotAllowed:
+	case code == "" && (status == http.StatusNotFound || status == http.StatusMethodNotAllowed):
 		failure.Message += "; check the URL and the target's type"
 	}
 	return failure
 }
+
+var refusalCode = regexp.MustCompile(`^[a-z]{1,20}(_[a-z]{1,20}){1,5}$`)
 
 // AgentFailure is the reply of an agent whose own run failed. A code that is not
 // known gives way to the status, if that shows an outage of the agent's model.

@@ -51,7 +51,7 @@ func Admit(target string, request *targets.Request) (faults api.Faults) {
 
 // Reply is how an agent ended a run.
 type Reply struct {
-	// Answer is nil if the agent gave none.
+	// Answer is nil if the agent gave none. That of a failed run is not graded.
 	Answer    *string
 	Usage     api.Usage
 	Model     string
@@ -85,6 +85,14 @@ func (r *Run) End() {
 	}
 }
 
+// Unreached marks an error as the reason why the agent was out of reach, which
+// holds even if the run's time ended meanwhile.
+func Unreached(err error) error { return unreached{err} }
+
+type unreached struct{ error }
+
+func (u unreached) Unwrap() error { return u.error }
+
 // Observe does a run through ask. An error from ask means that the agent could
 // not be reached or understood, which says nothing about it.
 func Observe(ctx context.Context, names *targets.Namer, request *targets.Request, ask func(*Run) (Reply, error)) *records.Observation {
@@ -93,7 +101,8 @@ func Observe(ctx context.Context, names *targets.Namer, request *targets.Request
 	defer func() { r.cancel() }()
 	reply, err := ask(r)
 	r.End()
-	if err != nil && r.limited.Err() != nil {
+	_, never := errors.AsType[unreached](err)
+	if err != nil && r.limited.Err() != nil && (!never || ctx.Err() != nil) {
 		return request.Stopped(r.limited, seen)
 	}
 	if err != nil {
@@ -116,8 +125,7 @@ func (r Reply) envelope() *api.Envelope {
 	envelope := &api.Envelope{Outcome: api.OutcomeSucceeded, Execution: &api.Execution{Model: r.Model, ToolCalls: r.ToolCalls}}
 	if r.FailureCode != "" {
 		envelope.Outcome, envelope.Error = api.OutcomeFailed, api.Errorf(r.FailureCode, "the agent says that the run failed")
-	}
-	if r.Answer != nil {
+	} else if r.Answer != nil {
 		envelope.Output = api.TextOutput(*r.Answer)
 	}
 	// AgentKit sends zeros for what its model did not report, and no request is free.
@@ -133,5 +141,5 @@ func Usage(usage gjson.Result) api.Usage {
 		InputTokens:  cmp.Or(jsonx.Count(usage.Get("prompt_tokens")), jsonx.Count(usage.Get("input_tokens"))),
 		OutputTokens: cmp.Or(jsonx.Count(usage.Get("completion_tokens")), jsonx.Count(usage.Get("output_tokens"))),
 		TotalTokens:  jsonx.Count(usage.Get("total_tokens")),
-	}
+	}.Plausible()
 }
