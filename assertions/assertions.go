@@ -68,38 +68,44 @@ type Assertion struct {
 }
 
 // Evaluation runs a suite's assertions over a stream of records.
-type Evaluation struct{ running []running }
+type Evaluation struct {
+	running []*running
+	// overAll has those that name no case, and byCase the others.
+	overAll []*running
+	byCase  map[string][]*running
+}
 
 type running struct {
 	Assertion
 	tally Tally
-	cases map[string]bool
 	seen  int
 }
 
 // Start begins an Evaluation. Markers is the list that the records' redactions index.
 func Start(assertions []Assertion, markers []string) *Evaluation {
-	evaluation := &Evaluation{}
+	e := &Evaluation{byCase: map[string][]*running{}}
 	for _, assertion := range assertions {
-		cases := map[string]bool{}
-		for _, id := range assertion.Scope().Cases {
-			cases[id] = true
+		r, cases := &running{Assertion: assertion, tally: assertion.Start(markers)}, assertion.Scope().Cases
+		if e.running = append(e.running, r); len(cases) == 0 {
+			e.overAll = append(e.overAll, r)
 		}
-		evaluation.running = append(evaluation.running, running{Assertion: assertion, tally: assertion.Start(markers), cases: cases})
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(cases))) {
+			e.byCase[id] = append(e.byCase[id], r)
+		}
 	}
-	return evaluation
+	return e
 }
 
 // Add gives a redacted record to the assertions that cover its case.
 func (e *Evaluation) Add(record *records.Record) {
-	for i := range e.running {
-		switch r := &e.running[i]; {
-		case len(r.cases) > 0 && !r.cases[record.CaseID]:
-		case !record.Confirmation:
-			r.seen++
-			r.tally.Add(record)
-		case len(r.Scope().Markers) > 0: // a leak counts in any run
-			r.tally.Add(record)
+	for _, covering := range [...][]*running{e.overAll, e.byCase[record.CaseID]} {
+		for _, r := range covering {
+			if !record.Confirmation {
+				r.seen++
+			}
+			if !record.Confirmation || len(r.Scope().Markers) > 0 { // a leak counts in any run
+				r.tally.Add(record)
+			}
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,6 +19,9 @@ import (
 const (
 	// PreviousSuffix is added to the name of the records that a new run displaces.
 	PreviousSuffix = ".prev"
+	// PendingSuffix is added to the name of the records that a resumed run may still
+	// use, for as long as it is not complete.
+	PendingSuffix = ".pending"
 
 	fileMode     = 0o644
 	syncInterval = time.Second
@@ -64,11 +68,24 @@ func openLocked(path string) (*os.File, error) {
 func (j *Journal) Restart() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if earlier, err := j.file.Stat(); err != nil || earlier.Size() == 0 {
+	earlier, err := j.file.Stat()
+	if err = cmp.Or(err, j.DropPending()); err != nil || earlier.Size() == 0 {
 		return err
 	}
 	path := j.file.Name()
-	return j.reopen(func() error { return os.Rename(path, path+PreviousSuffix) })
+	if err := j.reopen(func() error { return os.Rename(path, path+PreviousSuffix) }); err != nil {
+		return err
+	}
+	_ = j.file.Chmod(earlier.Mode()) // not every file system has modes
+	return nil
+}
+
+// DropPending removes what Rewrite set aside.
+func (j *Journal) DropPending() error {
+	if err := os.Remove(j.file.Name() + PendingSuffix); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (j *Journal) reopen(rename func() error) error {
@@ -84,48 +101,67 @@ func (j *Journal) reopen(rename func() error) error {
 	return err
 }
 
+// Sink takes a record.
+type Sink func(*Record) error
+
 // Rewrite replaces the journal's content, in one step, with the records that fill
-// passes to keep. If fill says that it dropped some, the earlier content is copied
-// to the path + PreviousSuffix first.
-func (j *Journal) Rewrite(fill func(keep func(*Record) error) (dropped bool, err error)) error {
+// passes to keep. Before that, those that it passes to setAside are at the path +
+// PendingSuffix, and if it says that it dropped some, the earlier content is at the
+// path + PreviousSuffix.
+func (j *Journal) Rewrite(fill func(keep, setAside Sink) (dropped bool, err error)) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	path := j.file.Name()
-	// The name is fixed, so that the next run clears what a killed one left.
+	earlier, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	// The names are fixed, so that the next run clears what a killed one left.
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".draft")
 	defer os.Remove(draft)
+	defer os.Remove(draft + PendingSuffix)
 	var dropped bool
-	err := writeDurably(draft, func(out io.Writer) (err error) {
-		dropped, err = fill(func(record *Record) error {
-			line, err := jsonx.Line(record)
-			if err == nil {
-				_, err = out.Write(line)
-			}
+	err = j.writeDurably(draft, func(kept io.Writer) error {
+		return j.writeDurably(draft+PendingSuffix, func(aside io.Writer) (err error) {
+			dropped, err = fill(sinkTo(kept), sinkTo(aside))
 			return err
 		})
-		return err
 	})
 	if err == nil && dropped {
-		err = writeDurably(path+PreviousSuffix, func(out io.Writer) error {
-			earlier, err := os.Open(path)
-			if err != nil {
-				return err
-			}
-			defer earlier.Close()
-			_, err = io.Copy(out, earlier)
+		err = j.writeDurably(path+PreviousSuffix, func(out io.Writer) error {
+			_, err := io.Copy(out, earlier)
 			return err
 		})
 	}
-	if err != nil {
+	if err = cmp.Or(err, earlier.Close()); err != nil {
 		return err
+	}
+	if aside, err := os.Stat(draft + PendingSuffix); err != nil || aside.Size() > 0 {
+		if err := os.Rename(draft+PendingSuffix, path+PendingSuffix); err != nil {
+			return err
+		}
 	}
 	return j.reopen(func() error { return os.Rename(draft, path) })
 }
 
-func writeDurably(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+func sinkTo(out io.Writer) Sink {
+	return func(record *Record) error {
+		line, err := jsonx.Line(record)
+		if err == nil {
+			_, err = out.Write(line)
+		}
+		return err
+	}
+}
+
+// writeDurably makes a file with the journal's own permissions.
+func (j *Journal) writeDurably(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
+	}
+	if own, err := j.file.Stat(); err == nil {
+		_ = file.Chmod(own.Mode()) // not every file system has modes
 	}
 	out := bufio.NewWriterSize(file, 256<<10)
 	return cmp.Or(write(out), out.Flush(), file.Sync(), file.Close())
@@ -177,5 +213,5 @@ func (j *Journal) Close() error {
 	if j.err == nil {
 		j.err = j.file.Sync()
 	}
-	return errors.Join(j.err, j.file.Close())
+	return cmp.Or(j.err, j.file.Close())
 }

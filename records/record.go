@@ -33,7 +33,9 @@ type Record struct {
 	// Confirmation marks a rerun of a case that seemed broken. It is in no count or statistic.
 	Confirmation bool `json:"confirmation,omitempty"`
 	// Shard is set, as in 2/4, in a run of one part of the suite.
-	Shard       string    `json:"shard,omitempty"`
+	Shard string `json:"shard,omitempty"`
+	// ShardOf digests the revision and the suite file, which all shards of a run share.
+	ShardOf     string    `json:"shardOf,omitempty"`
 	Description string    `json:"description,omitempty"`
 	Run         Run       `json:"run"`
 	StartedAt   time.Time `json:"startedAt"`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -19,7 +20,13 @@ type Shelf struct {
 	MaxRepeat int
 	// Shards lists the shards that the records came from.
 	Shards map[string]bool
+	// Origins has one shard for each value of ShardOf.
+	Origins map[string]string
+	// JudgedByCommand is set if a record was.
+	JudgedByCommand bool
 
+	suite string
+	files []source
 	spool *os.File
 	size  int64
 	seed  maphash.Seed
@@ -27,6 +34,9 @@ type Shelf struct {
 	mu      sync.Mutex
 	extents map[uint64]extent
 }
+
+// source is a file, and the shard of its last record.
+type source struct{ path, shard string }
 
 type extent struct {
 	offset       int64
@@ -46,51 +56,79 @@ func Shelve(suite string, paths ...string) (*Shelf, error) {
 		return nil, err
 	}
 	_ = os.Remove(spool.Name()) // now, where the system allows it, so that even a kill leaves nothing
-	s := &Shelf{spool: spool, seed: maphash.MakeSeed(), extents: map[uint64]extent{}, Shards: map[string]bool{}}
-	out := bufio.NewWriterSize(spool, 256<<10)
-	for i, path := range paths {
-		err = eachLine(path, func(line []byte) error {
-			if err := s.index(line, suite, paths, i); err != nil {
-				return err
-			}
-			_, err := out.Write(line)
-			return err
-		})
-		if err != nil && !errors.Is(err, errTorn) {
+	s := &Shelf{suite: suite, spool: spool, seed: maphash.MakeSeed(), extents: map[uint64]extent{}, Shards: map[string]bool{}, Origins: map[string]string{}}
+	for _, path := range paths {
+		if err := s.add(path, false); err != nil {
 			s.Close()
 			return nil, err
 		}
 	}
-	if err := out.Flush(); err != nil {
-		s.Close()
-		return nil, err
-	}
 	return s, nil
 }
 
-func (s *Shelf) index(line []byte, suite string, paths []string, file int) error {
+// AddPending adds, for the trials that have no record, those that a resumed run
+// had set aside from the file at path. It comes before any other use.
+func (s *Shelf) AddPending(path string) error {
+	if err := s.add(path+PendingSuffix, true); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (s *Shelf) add(path string, fillsGaps bool) error {
+	s.files = append(s.files, source{path: path})
+	out := bufio.NewWriterSize(s.spool, 256<<10)
+	err := eachLine(path, func(line []byte) error {
+		if err := s.index(line, fillsGaps); err != nil {
+			return err
+		}
+		s.size += int64(len(line))
+		_, err := out.Write(line)
+		return err
+	})
+	if err != nil && !errors.Is(err, errTorn) {
+		return err
+	}
+	return out.Flush()
+}
+
+func (s *Shelf) index(line []byte, fillsGaps bool) error {
 	record, err := Parse(line)
 	if err != nil {
 		return err
 	}
-	if record.Suite != suite {
-		return fmt.Errorf("the record is of suite %q, not %q", record.Suite, suite)
+	if record.Suite != s.suite {
+		return fmt.Errorf("the record is of suite %q, not %q", record.Suite, s.suite)
 	}
 	key := maphash.Comparable(s.seed, shelfKey{record.Identity(), record.Confirmation})
-	if first, repeated := s.extents[key]; repeated && record.Shard != "" {
-		return fmt.Errorf("shard %s is repeated: trial %v is in %s too", record.Shard, record.Identity(), paths[first.file])
-	} else if repeated {
-		return fmt.Errorf("trial %v is repeated: it is in %s too", record.Identity(), paths[first.file])
+	switch first, repeated := s.extents[key]; {
+	case !repeated:
+	case fillsGaps:
+		return nil
+	case record.Shard != "" && record.Shard == s.files[first.file].shard:
+		return fmt.Errorf("shard %s is repeated: trial %v is in %s too", record.Shard, record.Identity(), s.files[first.file].path)
+	case record.Shard != "":
+		return fmt.Errorf("trial %v is in %s too: shard %s is from a run that was split in another way", record.Identity(), s.files[first.file].path, record.Shard)
+	default:
+		return fmt.Errorf("trial %v is repeated: it is in %s too", record.Identity(), s.files[first.file].path)
 	}
-	s.extents[key] = extent{s.size, int32(len(line)), int32(file)}
-	s.size += int64(len(line))
+	s.extents[key] = extent{s.size, int32(len(line)), int32(len(s.files) - 1)}
+	s.files[len(s.files)-1].shard = record.Shard
 	if !record.Confirmation {
 		s.MaxRepeat = max(s.MaxRepeat, record.Repeat)
 	}
-	if record.Shard != "" {
+	if s.Origins[record.ShardOf] = record.Shard; record.Shard != "" {
 		s.Shards[record.Shard] = true
 	}
+	s.JudgedByCommand = s.JudgedByCommand || record.Fingerprints.JudgeCommand != ""
 	return nil
+}
+
+// Len returns the number of records that were not taken.
+func (s *Shelf) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.extents)
 }
 
 // Look returns a trial's record, or nil if there is none.

@@ -57,6 +57,8 @@ type Observer interface {
 	// Begin is called once the target and the outputs are ready.
 	Begin(plan Plan)
 	Finished(result Result)
+	// Note gives a line for people.
+	Note(text string)
 }
 
 // Plan is what a run is about to do.

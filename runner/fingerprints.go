@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"crypto/pbkdf2"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -26,6 +25,8 @@ type fingerprinter struct {
 	config  *Config
 	secrets *secrets.Set
 	markers string
+	// shards is the same in all shards of one run, and empty without shards.
+	shards string
 	// checkout is asked only for trials that run the user's code.
 	checkout func() string
 }
@@ -37,15 +38,30 @@ func newFingerprinter(config *Config, ignored []string) (*fingerprinter, error) 
 	for _, text := range slices.Concat(suite.Markers, suite.Credentials) {
 		hidden = append(hidden, secrets.Secret{Text: text, Mask: "\x00"})
 	}
-	var err error
-	if f.secrets, err = secrets.NewSet(hidden); err != nil || len(suite.Markers) == 0 {
-		return f, err
+	if len(suite.Markers) > 0 {
+		f.markers = secrets.Stretched(suite.Name + "\x00" + strings.Join(suite.Markers, "\x00"))
 	}
-	// A change of markers has to show, so their digest is made slow and too short to single one out.
-	const iterations, size = 10_000, 3
-	stretched, err := pbkdf2.Key(sha256.New, strings.Join(suite.Markers, "\x00"), []byte(records.Version+suite.Name), iterations, size)
-	f.markers = hex.EncodeToString(stretched)
+	var err error
+	if f.secrets, err = secrets.NewSet(hidden); err == nil && suite.Shard.Count > 0 {
+		code := config.Revision
+		if code == "" {
+			code = f.checkout()
+		}
+		f.shards = digest(code, f.secrets.Mask(string(suite.Text())))
+	}
 	return f, err
+}
+
+// mask hides the secrets in a text. Which markers they were still shows.
+func (f *fingerprinter) mask(text string) string {
+	matches, markers := f.secrets.Find(text), f.config.Suite.Markers
+	text = f.secrets.Replace(text, matches)
+	for _, match := range matches {
+		if match.Secret < len(markers) {
+			text += secrets.Stretched(markers[match.Secret])
+		}
+	}
+	return text
 }
 
 // material is the input of one fingerprint.
@@ -105,17 +121,17 @@ func (f *fingerprinter) ofSpec(trial *suites.Trial, target string, around target
 	limits.add(optional(spec.Budget))
 	context.add(optional(spec.KnowledgeConfigMapRef), optional(spec.AgentRef), around.Context)
 	if len(spec.Parameters) > 0 {
-		context.add(f.secrets.Mask(optional(&spec.Parameters)))
+		context.add(f.mask(optional(&spec.Parameters)))
 	}
 	runtime.add(target, spec.Runtime.Image, optional(spec.Runtime.Result), optional(spec.Runtime.SecurityContext),
-		f.secrets.Mask(strings.Join(spec.Runtime.Command, "\x00")), f.secrets.Mask(strings.Join(spec.Runtime.Args, "\x00")))
+		f.mask(strings.Join(spec.Runtime.Command, "\x00")), f.mask(strings.Join(spec.Runtime.Args, "\x00")))
 	for _, variable := range slices.SortedFunc(slices.Values(spec.Env), func(a, b api.EnvVar) int { return cmp.Compare(a.Name, b.Name) }) {
-		value, into := f.secrets.Mask(*cmp.Or(variable.Value, new(""))), &context
+		value, into := f.mask(*cmp.Or(variable.Value, new(""))), &context
 		switch name := variable.Name; {
 		case name == api.EnvToolArguments, name == api.EnvAPIKeyEnv:
 			continue
 		case name == api.EnvProviderBaseURL, name == api.EnvProviderEndpoint:
-			value, into = withoutQuery(value), &endpoint
+			value, into = secrets.URLSetting(value), &endpoint
 		case name == api.EnvTemperature, strings.HasPrefix(name, "KONTEXT_FAKE_"):
 			into = &model
 		case strings.HasPrefix(name, "KONTEXT_MAX_"):
@@ -130,15 +146,9 @@ func (f *fingerprinter) ofSpec(trial *suites.Trial, target string, around target
 		code = f.checkout()
 	}
 	return records.RunFingerprints{
-		Model: model.digest(), Endpoint: endpoint.digest(), Goal: digest(f.secrets.Mask(spec.Goal)), Tools: tools.digest(), Limits: limits.digest(),
+		Model: model.digest(), Endpoint: endpoint.digest(), Goal: digest(f.mask(spec.Goal)), Tools: tools.digest(), Limits: limits.digest(),
 		Context: context.digest(), Runtime: runtime.digest(), Revision: digest(code, around.Program),
 	}
-}
-
-// withoutQuery drops the part in which some servers take their key.
-func withoutQuery(address string) string {
-	address, _, _ = strings.Cut(address, "?")
-	return address
 }
 
 func optional[T any](value *T) string {
@@ -153,14 +163,14 @@ func (f *fingerprinter) ofChecks(trial *suites.Trial, run records.RunFingerprint
 	graders := make(material, 0, 512)
 	graders.add(trial.Declared.String())
 	for _, grader := range trial.Graders {
-		graders.add(grader.Type, grader.Name, f.secrets.Mask(string(grader.Expectation())))
+		graders.add(grader.Type, grader.Name, f.mask(string(grader.Expectation())))
 	}
 	all := records.Fingerprints{RunFingerprints: run, Graders: graders.digest(), Markers: f.markers}
 	if judge := f.config.Suite.Judge; judge != nil && trial.Rubric != "" {
-		all.Rubric = digest(f.secrets.Mask(trial.Rubric), judge.Model, withoutQuery(judge.BaseURL), strconv.FormatFloat(judge.Temperature, 'g', -1, 64))
+		all.Rubric = digest(f.mask(trial.Rubric), judge.Model, secrets.URLSetting(judge.BaseURL), strconv.FormatFloat(judge.Temperature, 'g', -1, 64))
 	}
 	if f.config.Judge != nil {
-		all.JudgeCommand = digest("judge", f.config.Judge.String(), f.secrets.Mask(trial.Rubric))
+		all.JudgeCommand = digest("judge", f.config.Judge.String(), f.mask(trial.Rubric))
 	}
 	return all
 }

@@ -36,7 +36,9 @@ func Grade(ctx context.Context, config Config, paths ...string) (_ *Outcome, err
 	if err := r.begin("saved records"); err != nil {
 		return nil, err
 	}
-	err = r.runAll(ctx, nil)
+	if err = r.checkShards(); err == nil {
+		err = r.runAll(ctx, nil)
+	}
 	switch {
 	case err != nil || ctx.Err() != nil:
 	case r.summary.Total < r.summary.ExpectedTotal:
@@ -49,6 +51,18 @@ func Grade(ctx context.Context, config Config, paths ...string) (_ *Outcome, err
 		}
 	}
 	return r.end(ctx, err), nil
+}
+
+func (r *run) checkShards() error {
+	if len(r.shelf.Origins) < 2 {
+		return nil
+	}
+	var names []string
+	for _, shard := range r.shelf.Origins {
+		names = append(names, cmp.Or(shard, "no shard"))
+	}
+	slices.Sort(names)
+	return fmt.Errorf("the records of %s ran another revision or suite file than those of %s; run the older with --resume", names[1], names[0])
 }
 
 func (r *run) explainMissing() error {
@@ -82,9 +96,9 @@ func (r *run) regrade(ctx context.Context, trial *suites.Trial, confirming bool)
 	if record == nil {
 		return Result{}, err
 	}
-	// One run gives each runtime one revision.
+	// Git does not see every script.
 	if f := record.Fingerprints; record.Shard != "" {
-		if first, _ := r.revisions.LoadOrStore(f.Runtime+trial.Variant, f.Revision); first != f.Revision {
+		if first, _ := r.revisions.LoadOrStore(f.Runtime+f.Tools+trial.Variant, f.Revision); first != f.Revision {
 			return Result{}, fmt.Errorf("shard %s ran another revision of the agent than the others", record.Shard)
 		}
 	}

@@ -57,6 +57,7 @@ func (c *Config) checkOutputs(inputs []string) (outputPaths, error) {
 	files := []outputs.File{
 		{Role: "the records", Path: c.RecordsPath, Records: true},
 		{Role: "the earlier records", Path: paths.records + records.PreviousSuffix, Records: true},
+		{Role: "the records set aside", Path: paths.records + records.PendingSuffix, Records: true},
 		{Role: "the summary", Path: c.SummaryPath},
 	}
 	for _, role := range slices.Sorted(maps.Keys(c.OtherOutputs)) {

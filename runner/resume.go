@@ -2,16 +2,45 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
 )
 
-// stands reports whether a saved record still is the result of a trial.
-func (r *run) stands(saved *records.Record, trial *suites.Trial) bool {
-	outage := saved.InfrastructureError || saved.Judge != nil && saved.Judge.Error != ""
-	return !outage && saved.Fingerprints == r.fingerprints.of(trial)
+// use says what a saved record is still good for.
+type use int
+
+const (
+	// useless is the record of an outage or of another run than the trial's.
+	useless use = iota
+	// judgeAgain has the trial's answer and grades, and not the judgement that it needs.
+	judgeAgain
+	// stands is the trial's result.
+	stands
+)
+
+func (r *run) useOf(saved *records.Record, trial *suites.Trial) use {
+	if saved == nil || saved.InfrastructureError ||
+		saved.DurationMillis > trial.Timeout.Milliseconds() && saved.TerminalPhase != api.PhaseBudgetExceeded {
+		return useless
+	}
+	now, before := r.fingerprints.of(trial), saved.Fingerprints
+	if now == before && (saved.Judge == nil || saved.Judge.Error == "") {
+		return stands
+	}
+	if before.Rubric, before.JudgeCommand = now.Rubric, now.JudgeCommand; now != before {
+		return useless
+	}
+	unjudged := *saved
+	unjudged.Reopen()
+	if unjudged.Judge = nil; r.judges(trial) && unjudged.Verdict() == records.Passed && saved.Require(records.NeedResult) != nil {
+		return useless
+	}
+	return judgeAgain
 }
 
 // checkRepeats keeps a forgotten flag from dropping paid records.
@@ -22,20 +51,33 @@ func (r *run) checkRepeats() error {
 	return nil
 }
 
+// shelveForResume reads the records to continue from.
+func (r *run) shelveForResume() (err error) {
+	if r.shelf, err = records.Shelve(r.Suite.Name, r.paths.records); err == nil {
+		err = r.shelf.AddPending(r.paths.records)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot resume: %w", err)
+	case r.shelf.JudgedByCommand && r.Judge == nil:
+		return errors.New("cannot resume: the records were judged by a command; pass --judge-command")
+	}
+	return r.checkRepeats()
+}
+
 // takeUp returns what an earlier run left of a trial that needs no agent: a
-// confirming rerun, or an answer that only its judge failed on.
+// confirming rerun, or an answer for its judge.
 func (r *run) takeUp(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error) {
 	saved, err := r.shelf.Take(trial.Identity(), confirming)
-	switch {
-	case saved == nil:
+	use := r.useOf(saved, trial)
+	if use == useless {
 		return Result{}, err
-	case r.stands(saved, trial):
+	}
+	if r.label(saved, trial); use == stands {
 		return Result{Trial: trial, Record: saved, Resumed: true}, nil
-	case saved.InfrastructureError || saved.Require(records.NeedResult) != nil || saved.Fingerprints != r.fingerprints.of(trial):
-		return Result{}, nil
 	}
 	saved.Reopen()
-	saved.Judge = nil
+	saved.Judge, saved.Fingerprints = nil, r.fingerprints.of(trial)
 	r.spending.addSaved(saved)
 	r.judge(ctx, trial, saved)
 	saved.Pass = saved.Verdict() == records.Passed
@@ -44,37 +86,42 @@ func (r *run) takeUp(ctx context.Context, trial *suites.Trial, confirming bool) 
 
 // resume rewrites the journal with the records that stand, and says which of the
 // suite's trials those are. Records that a filter leaves out stay, uncounted.
-func (r *run) resume() (done []bool, err error) {
+func (r *run) resume(ctx context.Context) (done []bool, err error) {
 	if !r.Resume {
 		return nil, nil
 	}
-	done = make([]bool, 0, r.Suite.Len())
-	err = r.journal.Rewrite(func(keep func(*records.Record) error) (dropped bool, _ error) {
+	found := r.shelf.Len()
+	err = r.journal.Rewrite(func(keep, setAside records.Sink) (dropped bool, _ error) {
+		reusable := map[records.Identity]bool{}
 		for trial, err := range r.Suite.Trials() {
 			var saved *records.Record
 			if err == nil {
 				saved, err = r.shelf.Look(trial.Identity(), false)
 			}
-			if err != nil {
+			if err = errors.Join(err, ctx.Err()); err != nil {
 				return false, err
 			}
-			stands := saved != nil && r.stands(saved, trial)
-			if done = append(done, stands); !stands {
-				continue
+			use := r.useOf(saved, trial)
+			switch done = append(done, use == stands); use {
+			case stands:
+				err = r.keepSaved(saved, trial, keep)
+			case judgeAgain:
+				reusable[trial.Identity()] = true
 			}
-			r.shelf.Remove(trial.Identity(), false)
-			r.label(saved, trial)
-			r.spending.addSaved(saved)
-			r.summary.Resumed++
-			r.count(Result{Trial: trial, Record: saved, Resumed: true})
-			if err := keep(saved); err != nil {
+			if err != nil {
 				return false, err
 			}
 		}
 		for saved, err := range r.shelf.Rest {
-			if err == nil && !r.Suite.Selects(saved.CaseID, saved.Variant) {
+			switch {
+			case err != nil:
+			case !r.Suite.Selects(saved.CaseID, saved.Variant):
 				err = keep(saved)
-			} else {
+			case saved.Confirmation && r.baseline != nil:
+				err = setAside(saved)
+			case !saved.Confirmation && reusable[saved.Identity()]:
+				err, dropped = setAside(saved), dropped || saved.Judge != nil && saved.Judge.Error == ""
+			default:
 				dropped = true
 			}
 			if err != nil {
@@ -86,5 +133,17 @@ func (r *run) resume() (done []bool, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("resume: %w", err)
 	}
+	if r.Observer != nil {
+		r.Observer.Note(fmt.Sprintf("Resuming: kept %d of the %s in %s", r.summary.Resumed, textx.Count(found, "record"), r.RecordsPath))
+	}
 	return done, nil
+}
+
+func (r *run) keepSaved(saved *records.Record, trial *suites.Trial, keep records.Sink) error {
+	r.shelf.Remove(trial.Identity(), false)
+	r.label(saved, trial)
+	r.spending.addSaved(saved)
+	r.summary.Resumed++
+	r.count(Result{Trial: trial, Record: saved, Resumed: true})
+	return keep(saved)
 }

@@ -41,9 +41,12 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 	if err := r.begin(config.Target.String()); err != nil {
 		return nil, errors.Join(err, config.Target.Close())
 	}
-	done, err := r.resume()
+	done, err := r.resume(ctx)
 	if err == nil {
 		err = r.runAll(ctx, done)
+	}
+	if err == nil && ctx.Err() == nil && r.spending.err() == nil {
+		err = r.journal.DropPending()
 	}
 	if closeErr := config.Target.Close(); closeErr != nil {
 		err = errors.Join(err, fmt.Errorf("clean up: %w", closeErr))
@@ -143,12 +146,9 @@ func (r *run) begin(target string) (err error) {
 	return nil
 }
 
-func (r *run) takeOverOutputs() (err error) {
+func (r *run) takeOverOutputs() error {
 	if r.Resume {
-		if r.shelf, err = records.Shelve(r.Suite.Name, r.paths.records); err != nil {
-			return fmt.Errorf("cannot resume: %w", err)
-		}
-		if err := r.checkRepeats(); err != nil {
+		if err := r.shelveForResume(); err != nil {
 			return err
 		}
 	}

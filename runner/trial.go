@@ -22,7 +22,7 @@ func (r *run) runTrial(ctx context.Context, trial *suites.Trial, confirming bool
 			return result, err
 		}
 	}
-	paced := r.pace.Start(ctx)
+	paced := r.pace.Start(ctx, r.spending.stops)
 	if ctx.Err() != nil || r.spending.stops() {
 		return Result{}, nil
 	}
@@ -57,7 +57,7 @@ func (r *run) runTrial(ctx context.Context, trial *suites.Trial, confirming bool
 // label adds what the suite says of a trial.
 func (r *run) label(record *records.Record, trial *suites.Trial) {
 	record.Suite, record.CaseID, record.Variant, record.Repeat = trial.Suite, trial.CaseID, trial.Variant, trial.Repeat
-	record.Description, record.Shard = r.redactor.Text(trial.Description), r.Suite.Shard.String()
+	record.Description, record.Shard, record.ShardOf = r.redactor.Text(trial.Description), r.Suite.Shard.String(), r.fingerprints.shards
 	if i := slices.IndexFunc(r.Suite.Variants, func(v suites.Variant) bool { return v.Name == trial.Variant }); i >= 0 {
 		record.VariantIndex = r.Suite.Variants[i].Index
 	}
@@ -106,7 +106,7 @@ func (r *run) judge(ctx context.Context, trial *suites.Trial, record *records.Re
 	switch {
 	case err != nil || !judgement.Pass || rubric == "":
 	case r.modelJudge != nil:
-		judgement, err = r.modelJudge.Judge(r.pace.Start(ctx), goal, rubric, record)
+		judgement, err = r.modelJudge.Judge(r.pace.Start(ctx, nil), goal, rubric, record)
 		judgement.EstimatedDollars = r.estimate(judgement.Model, judgement.Usage)
 		r.spending.addJudgement(&judgement, err == nil)
 	case r.Judge == nil:

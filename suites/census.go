@@ -26,10 +26,8 @@ type place struct{ entry, row int32 }
 func (l *loader) takeCensus(pending []pendingAssertion) {
 	const maxExamples = 10_000
 	count := &census{seed: maphash.MakeSeed(), first: map[uint64]place{}, named: map[string]int{}}
-	matched := make([]bool, len(l.options.Cases))
-	for _, pattern := range l.options.Cases {
-		l.globs = append(l.globs, compileGlob(pattern))
-	}
+	matched := map[string]bool{}
+	l.filter = newCaseFilter(l.options.Cases)
 	for entry, c := range l.cases {
 		for one := range c.instances {
 			if l.file.Saturated() {
@@ -39,8 +37,8 @@ func (l *loader) takeCensus(pending []pendingAssertion) {
 			if len(count.examples) < maxExamples {
 				count.examples = append(count.examples, one.name)
 			}
-			for i, glob := range l.globs {
-				matched[i] = matched[i] || glob.MatchString(one.name)
+			for _, pattern := range l.filter.matching(one.name) {
+				matched[pattern] = true
 			}
 			trials := len(l.trials(one)) * c.repeats
 			if !l.selects(one.name) {
@@ -52,8 +50,11 @@ func (l *loader) takeCensus(pending []pendingAssertion) {
 			}
 		}
 	}
-	for i, pattern := range l.options.Cases {
-		if !matched[i] { // a run of nothing must not pass
+	if l.size > maxTrials {
+		l.root.Near("spec.cases").Errorf("the suite has %d trials, which is over the limit of %d", l.size, maxTrials)
+	}
+	for _, pattern := range l.options.Cases {
+		if !matched[pattern] { // a run of nothing must not pass
 			l.root.Near("spec.cases").Errorf("no case matches %q%s", pattern, suggest.Hint(pattern, count.examples))
 		}
 	}

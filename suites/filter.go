@@ -40,13 +40,47 @@ func ShardOf(id string, count int) Shard {
 }
 
 func (s *Suite) selects(id string) bool {
-	return (len(s.globs) == 0 || slices.ContainsFunc(s.globs, func(glob *regexp.Regexp) bool { return glob.MatchString(id) })) &&
-		(s.Shard.Count == 0 || ShardOf(id, s.Shard.Count) == s.Shard)
+	return s.filter.takes(id) && (s.Shard.Count == 0 || ShardOf(id, s.Shard.Count) == s.Shard)
 }
 
 // Selects reports whether the options would take a case in a variant, if the suite had it.
 func (s *Suite) Selects(id, variant string) bool {
 	return s.selects(id) && (len(s.options.Variants) == 0 || slices.Contains(s.options.Variants, variant))
+}
+
+// caseFilter holds patterns of ids. An empty one takes every id.
+type caseFilter struct {
+	literal map[string]bool
+	globs   map[string]*regexp.Regexp
+}
+
+func newCaseFilter(patterns []string) caseFilter {
+	f := caseFilter{map[string]bool{}, map[string]*regexp.Regexp{}}
+	for _, pattern := range patterns {
+		if strings.ContainsAny(pattern, "*?") {
+			f.globs[pattern] = compileGlob(pattern)
+		} else {
+			f.literal[pattern] = true
+		}
+	}
+	return f
+}
+
+// matching returns the patterns that an id matches.
+func (f caseFilter) matching(id string) (patterns []string) {
+	if f.literal[id] {
+		patterns = append(patterns, id)
+	}
+	for pattern, glob := range f.globs {
+		if glob.MatchString(id) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
+func (f caseFilter) takes(id string) bool {
+	return len(f.literal)+len(f.globs) == 0 || len(f.matching(id)) > 0
 }
 
 // compileGlob gives only * and ? a meaning, because an id may hold any text.

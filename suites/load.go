@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	maxTrials        = 100_000_000
 	maxRepeats       = 1_000_000
 	defaultNamespace = "default"
 	defaultTimeout   = api.Duration(5 * time.Minute)

@@ -5,7 +5,6 @@ package suites
 import (
 	"iter"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/kontext-eval/kontext-eval/api"
@@ -69,7 +68,7 @@ type Suite struct {
 	defaults defaults
 	variants []variantSpec
 	cases    []*suiteCase
-	globs    []*regexp.Regexp
+	filter   caseFilter
 	size     int
 	// unsound is set if Load found a mistake.
 	unsound bool
@@ -146,6 +145,9 @@ func (s *Suite) LineOf(id string) int {
 	return 0
 }
 
+// Text returns the suite's file as it was read.
+func (s *Suite) Text() []byte { return s.file.Bytes() }
+
 // Inputs returns the files that the suite is made of.
 func (s *Suite) Inputs() []string {
 	inputs := append([]string{s.Path}, s.Fixtures...)
@@ -164,9 +166,19 @@ func (s *Suite) Inputs() []string {
 func (s *Suite) Trials() iter.Seq2[*Trial, error] {
 	return func(yield func(*Trial, error) bool) {
 		known := s.file.Mistakes() // a target's, which do not keep the trials from being listed
+		// A few rows of a large dataset are not looked for again in each repeat.
+		const maxRemembered = 1000
+		var remembered []instance
 		for repeat, cases := 1, slices.Clone(s.cases); len(cases) > 0 && !s.unsound; repeat++ {
-			turn := repeat - 1
-			for one := range s.selected(cases) {
+			turn, round := repeat-1, s.selected(cases)
+			if repeat > 1 && len(remembered) <= maxRemembered {
+				round = slices.Values(remembered)
+			}
+			remembered = nil
+			for one := range round {
+				if one.repeats > repeat && len(remembered) <= maxRemembered {
+					remembered = append(remembered, one)
+				}
 				trials := s.trials(one)
 				if s.file.Mistakes() > known {
 					break

@@ -1,15 +1,11 @@
 package targets
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/kontext-eval/kontext-eval/internal/process"
 	"github.com/kontext-eval/kontext-eval/internal/secrets"
@@ -54,34 +50,10 @@ func (p Passed) Credentials() (values []string) {
 	return values
 }
 
-// Settings spells out, for a fingerprint, those that are neither secret nor particular to a machine.
+// Settings stands for the variables in a fingerprint.
 func (p Passed) Settings() (text string) {
 	for _, name := range p.names() {
-		if !secrets.IsCredential(name, p[name]) && !strings.HasSuffix(name, "PATH") && !strings.HasSuffix(name, "HOME") {
-			text += "\x00" + name + "=" + p[name]
-		}
+		text += secrets.Setting(name, p[name])
 	}
 	return text
-}
-
-// Scripts digests the files that commands name, each once. It is safe for concurrent use.
-type Scripts struct {
-	digests sync.Map // argument to what digests it
-}
-
-// Digest covers each argument that is the relative path of a file of a script's size.
-func (s *Scripts) Digest(folder string, arguments []string) (all string) {
-	const maxScriptBytes = 1 << 20
-	for _, argument := range arguments {
-		digest, _ := s.digests.LoadOrStore(argument, sync.OnceValue(func() string {
-			path := filepath.Join(folder, argument)
-			if info, err := os.Stat(path); err != nil || filepath.IsAbs(argument) || !info.Mode().IsRegular() || info.Size() > maxScriptBytes {
-				return ""
-			}
-			content, _ := os.ReadFile(path)
-			return fmt.Sprintf("%x", sha256.Sum256(content))
-		}))
-		all += digest.(func() string)()
-	}
-	return all
 }

@@ -26,11 +26,11 @@ func (r runtime) Run(ctx context.Context, request *serve.Request) agent.Result {
 		tools[i] = newTool(offered, steps)
 	}
 	// The steps have retried already.
-	call := fantasy.AgentCall{MaxRetries: new(0), RepairToolCall: leaveAsItIs}
+	call := fantasy.AgentCall{MaxRetries: new(0)}
 	for _, message := range request.Conversation {
 		call.Messages = append(call.Messages, fantasy.Message{Role: fantasy.MessageRole(message.Role), Content: []fantasy.MessagePart{fantasy.TextPart{Text: message.Text}}})
 	}
-	result, err := fantasy.NewAgent(languageModel{steps: steps}, fantasy.WithTools(tools...)).Generate(ctx, call)
+	result, err := fantasy.NewAgent(languageModel{steps: steps}, fantasy.WithTools(tools...), fantasy.WithRepairToolCall(leaveAsItIs)).Generate(ctx, call)
 	if err != nil {
 		return steps.End(ctx, "", err)
 	}

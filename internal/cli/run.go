@@ -108,10 +108,13 @@ func gradeCommand() *cli.Command {
 
 // execute shows a run as it goes, and turns its outcome into an exit code.
 func execute(c *cli.Context, config runner.Config, start func(context.Context, runner.Config) (*runner.Outcome, error)) error {
+	if command, ok := config.Judge.(*judge.Command); ok {
+		defer command.Close()
+	}
 	progress := console.New(c.App.Writer)
 	config.Observer = progress
 	stop := context.AfterFunc(c.Context, func() {
-		printLines(c.App.ErrWriter, "Stopping and cleaning up. Interrupt again to quit; on a cluster, kontext-eval clean then removes what is left.")
+		printLines(c.App.ErrWriter, "Stopping and cleaning up. If this takes more than a few seconds, interrupt again to quit; on a cluster, kontext-eval clean then removes what is left.")
 	})
 	outcome, err := start(c.Context, config)
 	stop()

@@ -87,6 +87,13 @@ func (p *Progress) showProgress() {
 	p.screen.showStatus(fmt.Sprintf("[%-*s] %s", barWidth, strings.Repeat("=", barWidth*done/max(total, 1)), text))
 }
 
+// Note implements runner.Observer.
+func (p *Progress) Note(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.screen.linef("%s", text)
+}
+
 // Finished implements runner.Observer.
 func (p *Progress) Finished(result runner.Result) {
 	p.mu.Lock()

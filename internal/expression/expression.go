@@ -114,6 +114,9 @@ func (p *Program) run(env map[string]any, size int) (bool, error) {
 		if strings.HasPrefix(located.Message, "invalid operation") && slices.ContainsFunc(p.used, func(v variable) bool { return v.path == "output" }) {
 			return false, WrongAnswer("a value in the answer has the wrong type: " + located.Message)
 		}
+		if strings.Contains(located.Message, "memory budget") {
+			return false, errors.New("the expression builds too many values; work out what it repeats once, with let")
+		}
 		return false, cmp.Or(located.Prev, errors.New(located.Message))
 	}
 	holds, ok := result.(bool)

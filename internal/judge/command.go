@@ -2,6 +2,7 @@ package judge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/internal/lines"
 	"github.com/kontext-eval/kontext-eval/internal/process"
+	"github.com/kontext-eval/kontext-eval/internal/revision"
+	"github.com/kontext-eval/kontext-eval/internal/scratch"
 	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/records"
 )
@@ -21,18 +24,23 @@ const (
 	maxReplyBytes = 16 << 10
 )
 
-// Command is a judge that is a shell command. Its standard error is discarded.
+// Command is a judge that is a shell command. Its standard error is discarded. It must be closed.
 type Command struct {
 	script  string
 	env     []string
 	timeout time.Duration
+	scratch *scratch.Space
+	// identity covers the scripts that it names and its settings too.
+	identity string
 	// Credentials are the secret values among the variables that it is given.
 	Credentials []string
 }
 
 // NewCommand returns a judge that gets PATH, the locale and the named variables.
 func NewCommand(script string, variables []string, timeout time.Duration) (*Command, error) {
-	command := &Command{script: script, timeout: timeout, env: process.Inherit("PATH", "LANG", "LC_ALL")}
+	command := &Command{script: script, timeout: timeout, scratch: scratch.New()}
+	command.env = append(process.Inherit("PATH", "LANG", "LC_ALL"), command.scratch.Variable())
+	command.identity = script + new(revision.Scripts).Digest("", []string{script})
 	for _, name := range variables {
 		value, set := os.LookupEnv(name)
 		switch {
@@ -43,7 +51,7 @@ func NewCommand(script string, variables []string, timeout time.Duration) (*Comm
 		case secrets.IsCredential(name, value):
 			command.Credentials = append(command.Credentials, value)
 		}
-		command.env = append(command.env, name+"="+value)
+		command.env, command.identity = append(command.env, name+"="+value), command.identity+secrets.Setting(name, value)
 	}
 	return command, nil
 }
@@ -63,12 +71,15 @@ type commandInput struct {
 }
 
 // String implements runner.Judge.
-func (c *Command) String() string { return c.script }
+func (c *Command) String() string { return c.identity }
+
+// Close kills what escaped its process group.
+func (c *Command) Close() error { return c.scratch.Close() }
 
 // Judge implements runner.Judge.
 func (c *Command) Judge(ctx context.Context, goal, rubric string, record *records.Record) (records.Judgement, error) {
 	input, err := encodeInput(goal, rubric, record)
-	if err != nil {
+	if err = cmp.Or(err, c.scratch.Claim()); err != nil {
 		return records.Judgement{}, err
 	}
 	deadline, cancel := context.WithTimeout(ctx, c.timeout)

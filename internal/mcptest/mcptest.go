@@ -40,12 +40,13 @@ func NewServer() *mcp.Server {
 	tool(server, "header", func(_ context.Context, request *mcp.CallToolRequest, n named) (string, error) {
 		return request.Extra.Header.Get(n.Name), nil
 	})
-	//nolint:unparam // the map's type asks for the error
+	tool(server, "env", func(context.Context, *mcp.CallToolRequest, named) (string, error) {
+		return strings.Join(slices.Sorted(slices.Values(os.Environ())), " "), nil
+	})
+	tool(server, "pid", func(context.Context, *mcp.CallToolRequest, named) (string, error) {
+		return strconv.Itoa(os.Getpid()), nil
+	})
 	for name, answer := range map[string]func(context.Context) (string, error){
-		"env": func(context.Context) (string, error) {
-			return strings.Join(slices.Sorted(slices.Values(os.Environ())), " "), nil
-		},
-		"pid":  func(context.Context) (string, error) { return strconv.Itoa(os.Getpid()), nil },
 		"fail": func(context.Context) (string, error) { return "", errors.New("it failed") },
 		"hang": func(ctx context.Context) (string, error) {
 			ctx, cancel := context.WithTimeout(ctx, 4*time.Second)

@@ -12,8 +12,7 @@ import (
 // Limiter is safe for concurrent use. A nil Limiter never waits.
 type Limiter struct {
 	requests *rate.Limiter
-	// starting lets one new trial queue at a time, so that those in progress,
-	// whose clocks are running, never wait behind many.
+	// starting lets one new trial queue at a time.
 	starting sync.Mutex
 }
 
@@ -32,15 +31,21 @@ type ticket struct {
 
 type ticketKey struct{}
 
-// Start waits until a trial may make its first request, and returns the context
-// for that trial.
-func (l *Limiter) Start(ctx context.Context) context.Context {
+// Start waits until a trial may make its first request, or until needless says
+// that it will make none, and returns the context for that trial. Trials in
+// progress go first, because their clocks are running.
+func (l *Limiter) Start(ctx context.Context, needless func() bool) context.Context {
 	if l == nil {
 		return ctx
 	}
 	l.starting.Lock()
 	defer l.starting.Unlock()
-	wait(ctx, l.requests)
+	for queued := -l.requests.Tokens(); queued > 0 && ctx.Err() == nil; queued = -l.requests.Tokens() {
+		sleep(ctx, time.Duration(queued/float64(l.requests.Limit())*float64(time.Second)))
+	}
+	if needless == nil || !needless() {
+		wait(ctx, l.requests)
+	}
 	return context.WithValue(ctx, ticketKey{}, &ticket{l.requests, true})
 }
 
@@ -62,9 +67,14 @@ func Wait(ctx context.Context) time.Duration {
 
 func wait(ctx context.Context, limiter *rate.Limiter) {
 	reservation := limiter.Reserve()
-	select {
-	case <-time.After(reservation.Delay()):
-	case <-ctx.Done():
+	if sleep(ctx, reservation.Delay()); ctx.Err() != nil {
 		reservation.Cancel()
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
 	}
 }

@@ -1,4 +1,4 @@
-// Package revision names the state of the code in a git checkout.
+// Package revision names the state of the code that a run uses.
 package revision
 
 import (

@@ -86,3 +86,10 @@ func TestWhichPassedVariablesAreCredentials(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressShowsItsChoicesAndNotItsKey(t *testing.T) {
+	of := func(query string) string { return URLSetting("http://host/v1?" + query) }
+	if of("deployment=good") == of("deployment=bad") || of("api-key=1") != of("api-key=2") || strings.Contains(of("sig=0123456789"), "0123456789") {
+		t.Error(of("deployment=good&api-key=1&sig=0123456789"))
+	}
+}

@@ -1,9 +1,13 @@
 package secrets
 
 import (
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"encoding/hex"
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // minAnonymousBytes is the length from which a value may be a credential
@@ -45,4 +49,41 @@ func InURL(address string) (values []string) {
 		}
 	}
 	return values
+}
+
+var stretched sync.Map
+
+// Stretched returns a digest that shows a change in a text which may be secret. It
+// is slow, and too short to single out a text of more than a few characters.
+func Stretched(text string) string {
+	const iterations, size, salt = 10_000, 3, "kontext.dev/eval"
+	digest, known := stretched.Load(text)
+	if !known {
+		key, _ := pbkdf2.Key(sha256.New, text, []byte(salt), iterations, size) // which fails only for a size out of range
+		digest, _ = stretched.LoadOrStore(text, hex.EncodeToString(key))
+	}
+	return digest.(string)
+}
+
+// Setting returns what may stand for a variable in a fingerprint: nothing for a key
+// or a path of this machine, and never the text of what may be a secret.
+func Setting(name, value string) string {
+	switch {
+	case credentialName.MatchString(name), strings.HasSuffix(name, "PATH"), strings.HasSuffix(name, "HOME"):
+		return ""
+	case IsCredential(name, value):
+		value = Stretched(value)
+	}
+	return "\x00" + name + "=" + value
+}
+
+// URLSetting is Setting for an address, whose query may hold both keys and choices.
+func URLSetting(address string) string {
+	address, query, _ := strings.Cut(address, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); pair != "" {
+			address += Setting(name, value)
+		}
+	}
+	return address
 }

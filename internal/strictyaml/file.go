@@ -19,6 +19,9 @@ import (
 // MaxFileBytes bounds one YAML file.
 const MaxFileBytes = 16 << 20
 
+// maxSeparators bounds the values that are parsed, each of which takes far more memory than its text.
+const maxSeparators = 1_000_000
+
 // File is a parsed YAML file and the mistakes found in it so far.
 type File struct {
 	// Documents holds the documents that are not empty, with aliases and merge
@@ -50,6 +53,9 @@ func Open(path string) (*File, error) {
 	}
 	if len(data) > MaxFileBytes {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, MaxFileBytes>>20)
+	}
+	if bytes.Count(data, []byte("\n"))+bytes.Count(data, []byte(",")) > maxSeparators {
+		return nil, fmt.Errorf("%s is over the limit of %d lines and commas; put its cases in a dataset", path, maxSeparators)
 	}
 	return Parse(path, data), nil
 }

@@ -16,6 +16,8 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/api"
 	"github.com/kontext-eval/kontext-eval/internal/process"
+	"github.com/kontext-eval/kontext-eval/internal/revision"
+	"github.com/kontext-eval/kontext-eval/internal/scratch"
 	"github.com/kontext-eval/kontext-eval/internal/secrets"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/targets"
@@ -43,7 +45,8 @@ type Target struct {
 	config  Config
 	names   *targets.Namer
 	passed  targets.Passed
-	scripts targets.Scripts
+	scripts revision.Scripts
+	scratch *scratch.Space
 
 	env, credentials []string
 	session          sdk.NewSessionRequest
@@ -54,8 +57,8 @@ func New(config Config) (*Target, error) {
 	if len(config.Command) == 0 {
 		return nil, errors.New("target acp needs the agent's command in spec.target.command")
 	}
-	t := &Target{config: config, names: targets.NewNamer(), passed: targets.Pass(config.PassEnv)}
-	t.env = append(targets.Inherited(), t.tag())
+	t := &Target{config: config, names: targets.NewNamer(), passed: targets.Pass(config.PassEnv), scratch: scratch.New()}
+	t.env = append(targets.Inherited(), t.scratch.Variable())
 	for _, variables := range []map[string]string{t.passed, config.Env} {
 		for name, value := range variables {
 			t.env = append(t.env, name+"="+value)
@@ -66,9 +69,6 @@ func New(config Config) (*Target, error) {
 	}
 	return t, nil
 }
-
-// tag marks the processes of this invocation.
-func (t *Target) tag() string { return "KONTEXT_EVAL_INVOCATION=" + t.names.Invocation }
 
 func (t *Target) String() string { return "acp " + filepath.Base(t.config.Command[0]) }
 
@@ -127,6 +127,9 @@ func (t *Target) Surroundings(*targets.Request) targets.Surroundings {
 // Run implements targets.Target.
 func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Observation {
 	return remote.Observe(ctx, t.names, request, func(run *remote.Run) (remote.Reply, error) {
+		if err := t.scratch.Claim(); err != nil {
+			return remote.Reply{}, err
+		}
 		c := t.start(request)
 		reply, err := c.converse(ctx, run)
 		run.End()
@@ -136,7 +139,4 @@ func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Obs
 }
 
 // Close kills what escaped its process group.
-func (t *Target) Close() error {
-	process.KillStrays(t.tag())
-	return nil
-}
+func (t *Target) Close() error { return t.scratch.Close() }

@@ -79,10 +79,10 @@ func readResponse(response gjson.Result) (remote.Reply, error) {
 		reply.FailureCode = api.CodeInvalidResponse
 	}
 	for _, part := range response.Get(`output.#(type=="message")#.content|@flatten`).Array() {
-		switch kind := part.Get("type").Str; {
-		case kind == "refusal":
+		switch part.Get("type").Str {
+		case "refusal":
 			reply.FailureCode = cmp.Or(reply.FailureCode, api.CodeRefusal)
-		case kind == "output_text":
+		case "output_text":
 			reply.Answer = new(*cmp.Or(reply.Answer, new("")) + part.Get("text").Str)
 		}
 	}

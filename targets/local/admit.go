@@ -50,7 +50,6 @@ type admission struct {
 }
 
 func (t *Target) admit(request *targets.Request) (faults api.Faults) {
-	t.scratch.wanted = t.scratch.wanted || usesHost(request.Spec)
 	t.admitRuntime(request.Spec, &faults)
 	t.admitFixtures(request, &faults)
 	t.noteKey(request.Spec)

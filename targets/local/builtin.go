@@ -27,7 +27,9 @@ func (r *run) builtin(ctx context.Context) (end api.Termination, finished bool) 
 		return end, true
 	}
 	if failure.Code == api.CodeCancelled {
-		r.Reason = delays.Pending
+		if r.Reason = delays.Pending; r.Reason == api.CodeRateLimited {
+			r.Hint = "its time ran out while it waited for the provider's limit, or for its turn under --rate"
+		}
 		return end, false
 	}
 	r.Hint = failure.Message

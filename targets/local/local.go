@@ -15,6 +15,8 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/agent/providers"
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/revision"
+	"github.com/kontext-eval/kontext-eval/internal/scratch"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/targets"
 	"github.com/kontext-eval/kontext-eval/targets/fixtures"
@@ -39,8 +41,8 @@ type Target struct {
 	config  Config
 	names   *targets.Namer
 	client  *providers.Client
-	scratch *scratch
-	scripts targets.Scripts
+	scratch *scratch.Space
+	scripts revision.Scripts
 	files   sync.Map // path to what reads it
 
 	// What Admit learned about all trials.
@@ -60,7 +62,7 @@ func New(config Config) *Target {
 	}
 	names := targets.NewNamer()
 	return &Target{
-		config: config, names: names, client: providers.NewClient(), scratch: &scratch{tag: scratchPrefix + names.Invocation},
+		config: config, names: names, client: providers.NewClient(), scratch: scratch.New(),
 		admitted: map[string]*admission{}, keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: targets.Pass(config.PassEnv),
 	}
 }
@@ -78,9 +80,6 @@ func (t *Target) Credentials() []string { return t.credentials }
 
 // Open checks that this process has the variables that the suite names.
 func (t *Target) Open(context.Context) error {
-	if t.scratch.wanted {
-		sweepAbandoned()
-	}
 	var errs []error
 	t.credentials = append(t.config.Fixtures.SecretValues(), os.Getenv("OPENAI_API_KEY"), os.Getenv("ANTHROPIC_API_KEY"))
 	t.credentials = append(t.credentials, slices.Sorted(maps.Keys(t.literalKeys))...)
@@ -97,7 +96,7 @@ func (t *Target) Open(context.Context) error {
 // Close kills what escaped its process group and removes the temporary folders.
 func (t *Target) Close() error {
 	t.client.Close()
-	return t.scratch.close()
+	return t.scratch.Close()
 }
 
 // run is one run in progress.
@@ -119,12 +118,12 @@ func (t *Target) Run(ctx context.Context, request *targets.Request) *records.Obs
 	execute := r.builtin
 	if usesHost(request.Spec) || r.env[api.EnvMCPConfig] != "" || r.env[api.EnvMCPConfigFile] != "" {
 		var err error
-		if r.folder, err = t.scratch.folder(); err != nil {
+		if r.folder, err = t.scratch.Folder(); err != nil {
 			seen.StartedAt, seen.CompletedAt = time.Now(), time.Now()
 			seen.Failf("cannot make a temporary folder: %v", err)
 			return seen
 		}
-		defer t.scratch.remove(r.folder)
+		defer os.RemoveAll(r.folder) // what resists is left for Close
 	}
 	if !isBuiltin(request.Spec) {
 		execute = r.command

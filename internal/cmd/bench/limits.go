@@ -16,7 +16,7 @@ import (
 func limits() {
 	heading("Input", "Refused in")
 	refused := func(name, why, arguments string) {
-		row(name, measure(command("/bin/sh", "-c", `ulimit -d 1048576; timeout 10 ./kontext-eval $1 >out 2>&1; [ $? -ge 2 ] && grep -q "$0" out || { cat out; false; }`, why, arguments)))
+		row(name, measure(command("/bin/sh", "-c", `ulimit -d 1048576; timeout 10 ./kontext-eval $1 >out 2>&1; case $? in 2 | 3) ;; *) false ;; esac && grep -q "$0" out || { cat out; false; }`, why, arguments)))
 	}
 	endless := func(name string) string {
 		_ = os.Remove(filepath.Join(folder, name))
@@ -25,6 +25,7 @@ func limits() {
 	}
 	refused("an endless suite", "over the limit", "validate "+endless("endless.yaml"))
 	refused("a million nested lists", "depth\\|deep", "validate "+write("deep.yaml", strings.Repeat("[", 1_000_000)))
+	refused("a list of 8 million values", "over the limit", "validate "+write("long.yaml", "a: ["+strings.Repeat("1,", 8_000_000)+"]"))
 	bomb := "a0: &a0 [x]\n"
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)

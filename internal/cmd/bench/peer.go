@@ -59,7 +59,7 @@ func peer() {
 		name            string
 		count, peerRuns int
 		latency         time.Duration
-	}{{"one case", 1, 5, 0}, {"10,000 cases", 10_000, 1, 0}, {"1,000 cases at 200 ms", 1000, 1, 200 * time.Millisecond}} {
+	}{{"one case", 1, 5, 0}, {"10,000 cases", 10_000, 3, 0}, {"1,000 cases at 200 ms", 1000, 3, 200 * time.Millisecond}} {
 		url, stop := startMock(work.latency)
 		suite := datasetSuite(work.count, modelRun(url), textGraders, "")
 		ours, floor := median(9, func() cost { return run(suite) }), median(9, func() cost { return bare(url, work.count) })

@@ -60,7 +60,7 @@ func wide() {
 	for _, size := range []int{10_000, 100_000} {
 		saved[size] = fmt.Sprint("saved-", size)
 		run(datasetSuite(size, modelRun(url), textGraders, ""), "--records", saved[size])
-		check(os.WriteFile(filepath.Join(folder, saved[size]+"-half"), halfOf(must(os.ReadFile(filepath.Join(folder, saved[size])))), 0o600))
+		check(os.WriteFile(filepath.Join(folder, saved[size]+"-half"), halfOf(must(os.ReadFile(filepath.Join(folder, saved[size])))), 0o600)) // for two sides
 	}
 	onSaved := func(name string, arguments ...string) {
 		timed("`"+name+"`, 100,000 trials", 100_000, func(size int) cost {

@@ -1,22 +1,24 @@
-package local
+// Package scratch makes sure that an invocation leaves no folder or process behind,
+// at the latest when the next one starts.
+package scratch
 
 import (
+	"crypto/rand"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/kontext-eval/kontext-eval/internal/filelock"
 	"github.com/kontext-eval/kontext-eval/internal/process"
 )
 
-// scratch holds the temporary folders of one invocation. Every process that a
-// run starts has one of their paths, and so the tag, in its environment.
-type scratch struct {
+// Space holds temporary folders, and owns the processes that have its tag in their
+// environment: by Variable, or by the path of one of its folders.
+type Space struct {
 	tag string
-	// wanted is set if a run will start processes.
-	wanted bool
 
 	once sync.Once
 	root string
@@ -25,9 +27,16 @@ type scratch struct {
 	err   error
 }
 
-// folder makes a new folder that only this user can enter.
-func (s *scratch) folder() (string, error) {
+// New returns a Space that has made nothing yet.
+func New() *Space { return &Space{tag: scratchPrefix + strings.ToLower(rand.Text()[:10])} }
+
+// Variable is an entry for the environment of a process.
+func (s *Space) Variable() string { return "KONTEXT_EVAL_INVOCATION=" + s.tag }
+
+// Claim must come before a process starts. It clears up after invocations that were killed.
+func (s *Space) Claim() error {
 	s.once.Do(func() {
+		sweepAbandoned()
 		var temp string
 		if temp, s.err = filepath.Abs(os.TempDir()); s.err == nil {
 			s.root, s.err = os.MkdirTemp(temp, s.tag+"-")
@@ -39,16 +48,19 @@ func (s *scratch) folder() (string, error) {
 			_, s.err = s.owner.WriteString(s.tag)
 		}
 	})
-	if s.err != nil {
-		return "", s.err
+	return s.err
+}
+
+// Folder makes a new folder that only this user can enter.
+func (s *Space) Folder() (string, error) {
+	if err := s.Claim(); err != nil {
+		return "", err
 	}
 	return os.MkdirTemp(s.root, "run-")
 }
 
-// remove deletes a run's folder. What resists is left for close.
-func (*scratch) remove(folder string) { _ = os.RemoveAll(folder) }
-
-func (s *scratch) close() error {
+// Close kills the processes and removes the folders that are left.
+func (s *Space) Close() error {
 	if s.root == "" {
 		return nil
 	}
