@@ -62,6 +62,8 @@ type Assertion struct {
 	Type string
 	// Name is the suite's own for it, if any.
 	Name string
+	// Line is where it starts in the suite file.
+	Line int
 	Check
 	// Expected is the number of records that the run should give it.
 	Expected int

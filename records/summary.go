@@ -36,6 +36,9 @@ type Summary struct {
 	// leaves the gates to the merge of all parts.
 	Shard         string `json:"shard,omitempty"`
 	GatesDeferred bool   `json:"gatesDeferred,omitempty"`
+	// CaseFilter and VariantFilter are the patterns and names that the run was limited to.
+	CaseFilter    []string `json:"caseFilter,omitempty"`
+	VariantFilter []string `json:"variantFilter,omitempty"`
 	// Resumed counts the trials that were kept from an earlier run.
 	Resumed int `json:"resumed,omitempty"`
 	// IgnoredRecords counts the saved records that no trial of the suite has.
@@ -45,6 +48,10 @@ type Summary struct {
 	Error      string `json:"error,omitempty"`
 	Pass       bool   `json:"pass"`
 	RecordPath string `json:"recordPath"`
+	// RecordsDigest covers every record at RecordPath, the uncounted ones too.
+	// BaselineDigest is that of the baseline, if one was among the gates.
+	RecordsDigest  Digest `json:"recordsDigest,omitzero"`
+	BaselineDigest Digest `json:"baselineDigest,omitzero"`
 }
 
 // AssertionResult is the verdict of one check across cases.
@@ -119,6 +126,9 @@ func (s *Summary) Finish(assertions []AssertionResult) {
 	s.Pass = s.Verdict() == Passed
 }
 
+// Gated reports whether gates take the place of the rule that every trial must pass.
+func (s *Summary) Gated() bool { return len(s.Gates) > 0 || s.GatesDeferred }
+
 // Verdict returns the kind of result of the whole suite.
 func (s *Summary) Verdict() Verdict {
 	var found [Errored + 1]bool
@@ -128,7 +138,7 @@ func (s *Summary) Verdict() Verdict {
 	for _, gate := range s.Gates {
 		found[gate.Verdict()] = true
 	}
-	gated := len(s.Gates) > 0 || s.GatesDeferred
+	gated := s.Gated()
 	switch {
 	case found[Failed], !gated && s.Failed > s.Errored:
 		return Failed

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/kontext-eval/kontext-eval/internal/compare"
@@ -12,25 +11,24 @@ import (
 )
 
 func (r *run) loadBaseline() (err error) {
-	suite := r.Suite
-	if r.baseline, err = compare.Load(nil, r.Baseline); err != nil {
-		return fmt.Errorf("read the baseline: %w", err)
+	run := compare.Run{Selects: r.Suite.Selects}
+	if len(r.Suite.Variants) > 0 {
+		run.FirstVariant = r.Suite.Variants[0].Name
 	}
-	if len(suite.Variants) == 0 {
-		r.baseline.Rename("")
-	} else if sides := r.baseline.Sides(); len(sides) == 1 && sides[0].Variant == "" { // from before there were variants
-		r.baseline.Rename(suite.Variants[0].Name)
+	if r.Suite.Shard.Count == 0 {
+		run.Overlaps = r.overlaps
 	}
-	r.baseline.Keep(suite.Selects)
-	if suite.Shard.Count > 0 { // which may hold new cases only
-		return nil
-	}
-	for trial, err := range suite.Trials() {
-		if err != nil || r.baseline.Case(trial.CaseID, trial.Variant) != nil {
-			return nil // Check reports a mistake
+	r.baseline, err = compare.LoadBaseline(r.Baseline, run)
+	return err
+}
+
+func (r *run) overlaps(baseline *compare.Study) bool {
+	for trial, err := range r.Suite.Trials() {
+		if err != nil || baseline.Case(trial.CaseID, trial.Variant) != nil { // Check reports a mistake
+			return true
 		}
 	}
-	return fmt.Errorf("the baseline %s has no case in common with this run", r.Baseline)
+	return false
 }
 
 // confirm reruns the cases that seem broken, until one rerun passes or enough have failed.
@@ -82,7 +80,7 @@ func (r *run) applyGates(outcome *Outcome, cutShort bool) {
 	}
 	outcome.Gates = gates.PassRates(gate, r.study)
 	if r.baseline != nil {
-		outcome.Baseline = compare.Between(r.baseline, r.study)
+		outcome.Baseline, outcome.BaselineDigest = compare.Between(r.baseline, r.study), r.baseline.Digest
 		outcome.Gates = append(outcome.Gates, gates.Baseline(r.baseline, r.study, outcome.Baseline, *cmp.Or(gate.MinCasePassRate, new(1.0)))...)
 	}
 	for i := range outcome.Gates {

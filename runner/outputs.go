@@ -18,13 +18,16 @@ import (
 // DefaultFolder holds the outputs for which no path is given.
 const DefaultFolder = "eval-results"
 
+// SummarySuffix ends the default name of a summary.
+const SummarySuffix = ".summary.json"
+
 func (c *Config) defaultPaths(suffix string) {
 	if shard := c.Suite.Shard; shard.Count > 0 {
 		suffix = fmt.Sprintf(".shard-%d-of-%d", shard.Index, shard.Count)
 	}
 	stem := filepath.Join(DefaultFolder, textx.SafeName(c.Suite.Name)+suffix)
 	c.RecordsPath = cmp.Or(c.RecordsPath, stem+".jsonl")
-	c.SummaryPath = cmp.Or(c.SummaryPath, stem+".summary.json")
+	c.SummaryPath = cmp.Or(c.SummaryPath, stem+SummarySuffix)
 }
 
 // outputPaths have their links resolved, so that replacing a file keeps a link to it.

@@ -116,6 +116,7 @@ func (r *run) resume(ctx context.Context) (done []bool, err error) {
 			switch {
 			case err != nil:
 			case !r.Suite.Selects(saved.CaseID, saved.Variant):
+				r.summary.RecordsDigest.Add(saved)
 				err = keep(saved)
 			case saved.Confirmation && r.baseline != nil:
 				err = setAside(saved)

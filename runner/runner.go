@@ -129,6 +129,7 @@ func (r *run) begin(target string) (err error) {
 		ExpectedTotal: suite.Len(), SkippedAssertions: suite.SkippedAssertions, Shard: suite.Shard.String(),
 		RecordPath: r.RecordsPath, Error: "the run has not finished",
 	}
+	r.summary.CaseFilter, r.summary.VariantFilter = suite.Filters()
 	r.Concurrency = max(1, min(r.Concurrency, suite.Len()))
 	if err := r.paths.makeFolders(); err != nil {
 		return err
@@ -227,6 +228,7 @@ func (r *run) keep(result Result) error {
 func (r *run) count(result Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.summary.RecordsDigest.Add(result.Record)
 	if !result.Record.Confirmation {
 		r.summary.Add(result.Record)
 	}

@@ -45,7 +45,7 @@ func (l *loader) loadAssertions(nodes []strictyaml.Node) (pending []pendingAsser
 		for _, id := range scope.Cases {
 			l.needsByID[id] |= scope.Needs
 		}
-		pending = append(pending, pendingAssertion{assertions.Assertion{Type: entry.kind, Name: node.Get("name").Text(), Check: check}, node})
+		pending = append(pending, pendingAssertion{assertions.Assertion{Type: entry.kind, Name: node.Get("name").Text(), Line: node.Line(), Check: check}, node})
 	}
 	return pending
 }

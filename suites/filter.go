@@ -48,6 +48,14 @@ func (s *Suite) Selects(id, variant string) bool {
 	return s.selects(id) && (len(s.options.Variants) == 0 || slices.Contains(s.options.Variants, variant))
 }
 
+// Filters returns Options.Cases and Options.Variants.
+func (s *Suite) Filters() (cases, variants []string) { return s.options.Cases, s.options.Variants }
+
+// Selector returns what Selects is for a suite that was loaded with options.
+func Selector(options Options) func(id, variant string) bool {
+	return (&Suite{options: options, Shard: options.Shard, filter: newCaseFilter(options.Cases)}).Selects
+}
+
 // caseFilter holds patterns of ids. An empty one takes every id.
 type caseFilter struct {
 	literal map[string]bool

@@ -32,7 +32,8 @@ func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 // Main runs the program with the arguments of os.Args, and returns its exit code.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
-	err := app.RunContext(ctx, flagsFirst(app, withCommand(args)))
+	args = flagsFirst(app, withCommand(args))
+	err := app.RunContext(ctx, args)
 	if err == nil {
 		return 0
 	}
@@ -41,6 +42,9 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	if ctx.Err() != nil {
 		return int(exitInterrupted)
+	}
+	if onGitHub() && len(args) > 1 && slices.Contains([]string{"run", "grade", "validate", "plan", bareName}, args[1]) {
+		err = errors.Join(err, showMistakeOnGitHub(stdout, err))
 	}
 	printLines(stderr, err.Error())
 	return int(exitUsage)
@@ -93,6 +97,9 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !unknown {
 		return fmt.Errorf("%w; see %s --help", err, c.Command.HelpName)
+	}
+	if flag, value, spaced := strings.Cut(name, " "); spaced && takesValue(c.Command, flag) {
+		return fmt.Errorf("%q came as one argument; write --%s=%s", "--"+name, flag, strings.TrimSpace(value))
 	}
 	var names []string
 	for _, flag := range c.Command.VisibleFlags() {

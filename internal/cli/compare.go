@@ -26,7 +26,7 @@ func compareCommand() *cli.Command {
 			}
 			if !c.Bool("json") {
 				console.Comparison(c.App.Writer, report)
-			} else if _, err := c.App.Writer.Write(bytes.ReplaceAll(jsonx.Indented(report), []byte("##["), []byte(`##\u005b`))); err != nil { // no workflow command
+			} else if _, err := c.App.Writer.Write(bytes.ReplaceAll(jsonx.Indented(report), []byte("##"), []byte(`#\u0023`))); err != nil { // no workflow command
 				return err
 			}
 			switch {
@@ -54,9 +54,5 @@ func compareFiles(paths []string) (*compare.Report, error) {
 	case len(studies) == 1:
 		return compare.Variants(studies[0]), nil
 	}
-	if before, after := studies[0].Sides(), studies[1].Sides(); len(before) == 1 && len(after) == 1 && before[0].Variant != after[0].Variant {
-		studies[0].Rename("")
-		studies[1].Rename("")
-	}
-	return compare.Between(studies[0], studies[1]), nil
+	return compare.BetweenFiles(studies[0], studies[1]), nil
 }

@@ -33,6 +33,8 @@ func describe(command *cli.Command) string {
 	return "For example:\n  kontext-eval " + strings.Join(examples[command.Name], "\n  kontext-eval ")
 }
 
+const shells = "bash zsh fish"
+
 func completionCommand() *cli.Command {
 	return &cli.Command{
 		Name: "completion", Usage: "print the script that completes commands and flags in a shell", ArgsUsage: "bash|zsh|fish",
@@ -45,6 +47,7 @@ func completionCommand() *cli.Command {
 				script = "autoload -U +X compinit bashcompinit && compinit && bashcompinit\n" + bashCompletion(c.App)
 			case "fish":
 				script, err = c.App.ToFishCompletion()
+				script += fmt.Sprintf("complete -c kontext-eval -n '__fish_seen_subcommand_from completion' -f -a '%s'\n", shells)
 			default:
 				return errors.New("kontext-eval completion takes bash, zsh or fish")
 			}
@@ -69,15 +72,21 @@ func bashCompletion(app *cli.App) string {
 	return fmt.Sprintf(`_kontext_eval() {
   local word=${COMP_WORDS[COMP_CWORD]} words=
   if ((COMP_CWORD == 1)); then
-    words="%s --version"
+    words="%[1]s --version"
+  elif ((COMP_CWORD == 2)) && [[ ${COMP_WORDS[1]} == help ]]; then
+    words="%[1]s"
+  elif ((COMP_CWORD == 2)) && [[ ${COMP_WORDS[1]} == completion && $word != -* ]]; then
+    words=%[2]q
+  elif [[ ${COMP_WORDS[1]} == acceptance && ${COMP_WORDS[COMP_CWORD-1]} == --target ]]; then
+    words="local kubernetes"
   elif [[ ${COMP_WORDS[COMP_CWORD-1]} == --target ]]; then
-    words=%q
+    words=%[3]q
   elif [[ $word == -* ]]; then
     case ${COMP_WORDS[1]} in
-%s    esac
+%[4]s    esac
   fi
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }
 complete -o default -F _kontext_eval kontext-eval
-`, strings.Join(names, " "), strings.Join(suites.TargetTypes(), " "), &cases)
+`, strings.Join(names, " "), shells, strings.Join(suites.TargetTypes(), " "), &cases)
 }

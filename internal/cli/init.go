@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,19 +37,26 @@ func initCommand() *cli.Command {
 				return err
 			}
 			suite := filepath.Join(folder, "suite.yaml")
-			if strings.ContainsAny(suite, " &;$()") {
-				suite = "'" + suite + "'"
-			}
 			printLines(c.App.Writer, fmt.Sprintf(`Wrote %[1]s, with its dataset orders.csv and suite.schema.json for your editor.
 
 Run it:
-  kontext-eval run %[1]s --html report.html
+  kontext-eval run %[2]s --html report.html
 
 It uses a fake model. For a real one, set provider and model in the suite, as its comments
-show, and export the key: OPENAI_API_KEY or ANTHROPIC_API_KEY.`, suite))
+show, and export the key: OPENAI_API_KEY or ANTHROPIC_API_KEY.`, suite, shellWord(filepath.ToSlash(suite))))
 			return nil
 		},
 	}
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:-]+$`)
+
+// shellWord quotes a text for a POSIX shell, if it needs that.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // createAll writes all of the files or none, and replaces nothing.

@@ -21,13 +21,16 @@ import (
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/runner"
+	"github.com/kontext-eval/kontext-eval/suites"
 )
 
-// formats are the reports, by their flags.
-var formats = []struct {
+type format struct {
 	flag, usage string
 	render      func(*report.Report) []byte
-}{
+}
+
+// formats are the reports, by their flags.
+var formats = []format{
 	{"junit", "write JUnit XML to `FILE`", (*report.Report).JUnit},
 	{"markdown", "write a report for a pull request to `FILE`", (*report.Report).Markdown},
 	{"html", "write a page that stands alone to `FILE`", (*report.Report).HTML},
@@ -38,6 +41,10 @@ func reportFlags() (flags []cli.Flag) {
 		flags = append(flags, &cli.StringFlag{Name: format.flag, Usage: format.usage})
 	}
 	return flags
+}
+
+func wantsReports(c *cli.Context) bool {
+	return slices.ContainsFunc(formats, func(f format) bool { return c.IsSet(f.flag) })
 }
 
 // reportPaths returns the reports that were asked for, by what they are.
@@ -66,11 +73,9 @@ func writeReports(c *cli.Context, r *report.Report) (err error) {
 	return err
 }
 
-func onGitHub() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
-
 // reportRun writes a finished run's reports from its file of records.
 func reportRun(c *cli.Context, config runner.Config, outcome *runner.Outcome) error {
-	if len(config.OtherOutputs) == 0 && !onGitHub() {
+	if !wantsReports(c) && !onGitHub() {
 		return nil
 	}
 	r, err := report.Load(config.Suite.Selects, outcome.RecordPath)
@@ -80,35 +85,16 @@ func reportRun(c *cli.Context, config runner.Config, outcome *runner.Outcome) er
 	r.Conclude(*outcome.Summary)
 	r.Baseline = outcome.Baseline
 	if onGitHub() {
-		file, _ := filepath.Abs(config.Suite.Path)
-		if inWorkspace, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), file); err == nil {
-			file = inWorkspace
-		} else {
-			file = config.Suite.Path
-		}
-		_, _ = c.App.Writer.Write(r.Annotations(filepath.ToSlash(file), config.Suite.LineOf))
+		err = showRunOnGitHub(c.App.Writer, config.Suite, r)
 	}
-	return errors.Join(writeReports(c, r), addToJobSummary(r))
-}
-
-func addToJobSummary(r *report.Report) error {
-	path := os.Getenv("GITHUB_STEP_SUMMARY")
-	if !onGitHub() || path == "" {
-		return nil
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		return fmt.Errorf("write the job summary: %w", err)
-	}
-	_, err = file.Write(r.Markdown())
-	return errors.Join(err, file.Close())
+	return errors.Join(err, writeReports(c, r))
 }
 
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", Usage: "write JUnit, Markdown or HTML from saved records", ArgsUsage: "RECORDS...",
 		Flags: append(reportFlags(),
-			&cli.StringFlag{Name: "summary", Usage: "take the assertions and gates from `FILE`", DefaultText: "the one beside the records"},
+			&cli.StringFlag{Name: "summary", Usage: "take the assertions and gates from `FILE`", DefaultText: "the one beside the records, or in " + runner.DefaultFolder},
 			&cli.StringFlag{Name: "baseline", Usage: "show what changed since the records in `FILE`"}),
 		Action: reportSaved,
 	}
@@ -119,10 +105,10 @@ func reportSaved(c *cli.Context) error {
 	if err = cmp.Or(err, notBlank(c, "summary", "baseline")); err != nil {
 		return err
 	}
-	if !c.Args().Present() || len(paths) == 0 {
+	if !c.Args().Present() || !wantsReports(c) {
 		return errors.New("kontext-eval report takes files of records and at least one of --junit, --markdown and --html")
 	}
-	summary, summaryPath, err := savedSummary(c)
+	r, summaryPath, err := loadSaved(c)
 	var files []outputs.File
 	for _, role := range slices.Sorted(maps.Keys(paths)) {
 		files = append(files, outputs.File{Role: role, Path: paths[role]})
@@ -130,35 +116,80 @@ func reportSaved(c *cli.Context) error {
 	if err = cmp.Or(err, outputs.Check(slices.DeleteFunc(append(c.Args().Slice(), summaryPath, c.String("baseline")), textx.Blank), files)); err != nil {
 		return err
 	}
-	r, err := report.Load(func(_, _ string) bool { return true }, c.Args().Slice()...)
-	switch {
-	case err != nil:
-		return err
-	case summary != nil:
-		r.Conclude(*summary)
-	case r.Summary.Total == 0:
-		return fmt.Errorf("%s %w", c.Args().First(), compare.ErrNoRecords)
-	}
 	if c.IsSet("baseline") {
 		if err := r.CompareWith(c.String("baseline")); err != nil {
 			return err
 		}
 	}
-	return errors.Join(writeReports(c, r), addToJobSummary(r))
+	if r.Doubt != "" {
+		printLines(c.App.ErrWriter, "The reports cannot say that the run passed: "+r.Doubt+". Name the run's own with --summary FILE.")
+	}
+	return writeReports(c, r)
 }
 
-// savedSummary returns nil if none is named, and none lies beside the only file of records.
-func savedSummary(c *cli.Context) (summary *records.Summary, path string, err error) {
-	first := c.Args().First()
-	path = cmp.Or(c.String("summary"), strings.TrimSuffix(first, filepath.Ext(first))+".summary.json")
-	data, err := os.ReadFile(path)
+// loadSaved returns the report of the records, concluded by their summary if there is one.
+func loadSaved(c *cli.Context) (r *report.Report, summaryPath string, err error) {
+	if r, err = report.Load(suites.Selector(suites.Options{}), c.Args().Slice()...); err != nil {
+		return nil, "", err
+	}
+	summary, summaryPath, err := findSummary(c, r)
+	described := summary != nil && r.Describes(summary)
 	switch {
-	case !c.IsSet("summary") && (c.NArg() > 1 || errors.Is(err, fs.ErrNotExist)):
-		return nil, "", nil
 	case err != nil:
 		return nil, "", err
-	case jsonx.Decode(data, &summary) != nil || summary == nil || summary.APIVersion != records.Version || summary.RecordPath == "":
-		return nil, "", fmt.Errorf("%s is no summary of a run", path)
+	case !described && r.Summary.Total == 0:
+		return nil, "", fmt.Errorf("%s %w", c.Args().First(), compare.ErrNoRecords)
+	case summary == nil:
+		return r, "", nil
+	case !described:
+		r.Doubt = "the summary is not that of these records"
+		return r, summaryPath, nil
+	}
+	if summary.CaseFilter != nil || summary.VariantFilter != nil || summary.Shard != "" {
+		shard, _ := suites.ParseShard(summary.Shard) // zero if there is none
+		selects := suites.Selector(suites.Options{Cases: summary.CaseFilter, Variants: summary.VariantFilter, Shard: shard})
+		if r, err = report.Load(selects, c.Args().Slice()...); err != nil {
+			return nil, "", err
+		}
+	}
+	r.Conclude(*summary)
+	return r, summaryPath, nil
+}
+
+// findSummary returns the one that is named. For one file of records it looks beside that,
+// and then in the default folder. Only one that is named or beside may be another run's.
+func findSummary(c *cli.Context, r *report.Report) (summary *records.Summary, path string, err error) {
+	if c.IsSet("summary") {
+		summary, err = readSummary(c.String("summary"))
+		return summary, c.String("summary"), err
+	}
+	if c.NArg() > 1 {
+		return nil, "", nil
+	}
+	file := c.Args().First()
+	path = strings.TrimSuffix(file, filepath.Ext(file)) + runner.SummarySuffix
+	switch summary, err = readSummary(path); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil || r.Describes(summary):
+		return summary, path, err
+	}
+	others, _ := filepath.Glob(filepath.Join(runner.DefaultFolder, "*"+runner.SummarySuffix))
+	for _, otherPath := range others {
+		// The same records may have been graded under other gates, into another file.
+		if other, err := readSummary(otherPath); err == nil && r.Describes(other) && outputs.Resolve(other.RecordPath) == outputs.Resolve(file) {
+			return other, otherPath, nil
+		}
 	}
 	return summary, path, nil
+}
+
+func readSummary(path string) (summary *records.Summary, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if jsonx.Decode(data, &summary) != nil || summary == nil || summary.APIVersion != records.Version || summary.RecordPath == "" {
+		return nil, fmt.Errorf("%s is no summary of a run", path)
+	}
+	return summary, nil
 }

@@ -45,19 +45,25 @@ type Pair struct {
 	RepeatsToSettle *int `json:"repeatsToSettle"`
 	// Errors counts the trials on both sides that could not be measured.
 	Errors int `json:"errors"`
+	// ErrorsCouldExplain is set if the verdict would not stand had the losing side's errors passed.
+	ErrorsCouldExplain bool `json:"errorsCouldExplain"`
 
 	// Broke and Fixed list the cases that went from all passes to none, and back.
 	Broke   []string `json:"broke"`
 	Fixed   []string `json:"fixed"`
 	Added   []string `json:"added"`
 	Removed []string `json:"removed"`
+	// Dropped and Recovered list the cases of those standings. They are empty between the variants of one run.
+	Dropped   []string `json:"dropped"`
+	Recovered []string `json:"recovered"`
 
 	// Differs lists what is not the same on both sides; nil without fingerprints.
 	Differs []string `json:"differs"`
 	// Confounded is set if more than one thing differs.
 	Confounded bool `json:"confounded"`
 
-	measured stats.Difference
+	measured        stats.Difference
+	base, candidate map[string]*Case
 }
 
 // Variants compares each variant of a study with each that comes before it.
@@ -90,31 +96,19 @@ func Between(base, candidate *Study) *Report {
 				cases[i], report.Variants = side.Cases, append(report.Variants, side.Summary(names[i]))
 			}
 		}
-		report.Pairs = append(report.Pairs, pair(names[0], names[1], cases[0], cases[1]))
-		report.Pairs[len(report.Pairs)-1].Variant = variant.Variant
+		p := pair(names[0], names[1], cases[0], cases[1])
+		p.Variant, p.Dropped, p.Recovered = variant.Variant, p.With(Dropped), p.With(Recovered)
+		report.Pairs = append(report.Pairs, p)
 	}
 	report.decide(len(report.Pairs))
 	return report
 }
 
-// Rename gives the variant of a study that has only one another name.
-func (s *Study) Rename(variant string) {
-	if sides := s.Sides(); len(sides) == 1 {
-		sides[0].Variant, s.sides = variant, map[string]*Side{variant: sides[0]}
-	}
-}
-
-// Keep drops the cases that wanted refuses.
-func (s *Study) Keep(wanted func(id, variant string) bool) {
-	for variant, side := range s.sides {
-		if maps.DeleteFunc(side.Cases, func(id string, _ *Case) bool { return !wanted(id, variant) }); len(side.Cases) == 0 {
-			delete(s.sides, variant)
-		}
-	}
-}
-
 func pair(baseName, candidateName string, base, candidate map[string]*Case) Pair {
-	p := Pair{Base: baseName, Candidate: candidateName, Verdict: Inconclusive, Broke: []string{}, Fixed: []string{}, Added: []string{}, Removed: []string{}}
+	p := Pair{
+		Base: baseName, Candidate: candidateName, Verdict: Inconclusive, base: base, candidate: candidate,
+		Broke: []string{}, Fixed: []string{}, Added: []string{}, Removed: []string{}, Dropped: []string{}, Recovered: []string{},
+	}
 	var counts []stats.Pair
 	var differs [len(aspectNames)]bool
 	for _, id := range slices.Sorted(maps.Keys(candidate)) {
@@ -125,7 +119,7 @@ func pair(baseName, candidateName string, base, candidate map[string]*Case) Pair
 			continue
 		case after.BrokeSince(before):
 			p.Broke = append(p.Broke, id)
-		case before.Passed == 0 && before.Errored < before.Trials && after.Passed == after.Trials:
+		case before.Passed == 0 && before.Measured() && after.Passed == after.Trials:
 			p.Fixed = append(p.Fixed, id)
 		}
 		counts, p.Errors = append(counts, stats.Pair{Base: before.Count(), Candidate: after.Count()}), p.Errors+int(before.Errored+after.Errored)
@@ -154,6 +148,27 @@ func pair(baseName, candidateName string, base, candidate map[string]*Case) Pair
 	return p
 }
 
+// restsOnErrors tests a decided pair again, with the loser's errors counted as passes.
+func (p *Pair) restsOnErrors(comparisons int) bool {
+	winner, loser := p.candidate, p.base
+	if p.Verdict == Worse {
+		winner, loser = loser, winner
+	}
+	var counts []stats.Pair
+	var errors int32
+	for _, id := range slices.Sorted(maps.Keys(loser)) {
+		if c := loser[id]; winner[id] != nil {
+			errors += c.Errored
+			counts = append(counts, stats.Pair{Base: stats.Count{Passed: int(c.Passed + c.Errored), Trials: int(c.Trials)}, Candidate: winner[id].Count()})
+		}
+	}
+	if errors == 0 {
+		return false
+	}
+	lead := stats.Compare(counts)
+	return lead.Mean <= 0 || lead.P*float64(comparisons) > stats.Alpha
+}
+
 // decide gives the verdicts. The first so many pairs are those with the baseline.
 func (r *Report) decide(withBaseline int) {
 	var tested []*Pair
@@ -173,6 +188,7 @@ func (r *Report) decide(withBaseline int) {
 		case *p.Difference != 0:
 			p.RepeatsToSettle = new(p.measured.RepeatsToSettle(len(tested)))
 		}
+		p.ErrorsCouldExplain = p.Verdict != Inconclusive && p.restsOnErrors(len(tested))
 	}
 	switch worse := slices.IndexFunc(r.Pairs[:max(withBaseline, 0)], func(p Pair) bool { return p.Verdict == Worse }); {
 	case worse >= 0:

@@ -17,6 +17,9 @@ import (
 
 // Study tallies records by variant and case. It keeps no record.
 type Study struct {
+	// Digest covers every record that Load read, wanted or not.
+	Digest records.Digest
+
 	sides map[string]*Side
 }
 
@@ -43,6 +46,9 @@ type Case struct {
 
 // Count returns the case's passes among its trials.
 func (c *Case) Count() stats.Count { return stats.Count{Passed: int(c.Passed), Trials: int(c.Trials)} }
+
+// Measured reports whether there is such a case, with a trial that is no error.
+func (c *Case) Measured() bool { return c != nil && c.Errored < c.Trials }
 
 // Recovered reports whether a confirming rerun passed.
 func (c *Case) Recovered() bool { return c.Confirmations[records.Passed] > 0 }
@@ -135,7 +141,7 @@ func (s *Study) Case(id, variant string) *Case {
 	return nil
 }
 
-// ErrNoRecords is for files without a record to count.
+// ErrNoRecords is for files without a record to count. It comes with an empty study.
 var ErrNoRecords = errors.New("holds no records")
 
 // Load reads files of records. If wanted is set, only those that it accepts count.
@@ -157,13 +163,13 @@ func Load(wanted func(*records.Record) bool, paths ...string) (*Study, error) {
 				}
 				seen[key] = true
 			}
-			if wanted == nil || wanted(record) {
+			if study.Digest.Add(record); wanted == nil || wanted(record) {
 				study.Add(record)
 			}
 		}
 	}
 	if len(study.sides) == 0 {
-		return nil, fmt.Errorf("%s %w", strings.Join(paths, ", "), ErrNoRecords)
+		return study, fmt.Errorf("%s %w", strings.Join(paths, ", "), ErrNoRecords)
 	}
 	return study, nil
 }

@@ -10,10 +10,12 @@ import (
 
 // Summary describes one side. What was not measured is nil.
 type Summary struct {
-	Name   string `json:"name"`
-	Cases  int    `json:"cases"`
-	Trials int    `json:"trials"`
-	Passed int    `json:"passed"`
+	Name string `json:"name"`
+	// Variant is the side's own name.
+	Variant string `json:"-"`
+	Cases   int    `json:"cases"`
+	Trials  int    `json:"trials"`
+	Passed  int    `json:"passed"`
 	// Wrong and Errors both count against PassRate.
 	Wrong    int        `json:"wrong"`
 	Errors   int        `json:"errors"`
@@ -59,7 +61,7 @@ func (t total) amount() *Amount {
 func (s *Side) Summary(name string) Summary {
 	const maxK = 10
 	summary := Summary{
-		Name: name, Cases: len(s.Cases), Flaky: []string{}, Estimated: s.estimated,
+		Name: name, Variant: s.Variant, Cases: len(s.Cases), Flaky: []string{}, Estimated: s.estimated,
 		Tokens: s.tokens.amount(), Dollars: s.dollars.amount(), JudgeTokens: s.judgeTokens.amount(), JudgeDollars: s.judgeCost.amount(),
 	}
 	fewest, counts := maxK, map[stats.Count]int{}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,6 +27,9 @@ func (p *Pair) Sentence() string {
 	chance := fmt.Sprintf("p = %.2g", *p.P)
 	if *p.P < 0.0001 {
 		chance = "p < 0.0001"
+	}
+	if p.ErrorsCouldExplain {
+		chance += "; errors could explain it"
 	}
 	return fmt.Sprintf("%s, %s points (95%%: %s to %s) over %s, %s",
 		p.Verdict, points(*p.Difference), points(p.Interval[0]), points(p.Interval[1]), textx.Count(p.Cases, "case"), chance)
@@ -59,18 +61,6 @@ func (p *Pair) Notes() (notes []string) {
 	return notes
 }
 
-// Change is a list of cases under what became of them.
-type Change struct {
-	What  string   `json:"what"`
-	Cases []string `json:"cases"`
-}
-
-// Changes returns the lists that are not empty, the gravest first.
-func (p *Pair) Changes() []Change {
-	return slices.DeleteFunc([]Change{{"broke", p.Broke}, {"fixed", p.Fixed}, {"added", p.Added}, {"removed", p.Removed}},
-		func(change Change) bool { return len(change.Cases) == 0 })
-}
-
 // Table returns a heading and a row for each variant, with "-" for what was not measured.
 func (r *Report) Table() [][]string {
 	const preferredK = 5
@@ -85,7 +75,7 @@ func (r *Report) Table() [][]string {
 		column("variant", cmp.Or(v.Name, "(all)"))
 		column("pass rate (95%)", fmt.Sprintf("%s (%s to %s)", Percent(v.PassRate), Percent(v.Interval[0]), Percent(v.Interval[1])))
 		column("passed", strconv.Itoa(v.Passed))
-		column("wrong", strconv.Itoa(v.Wrong))
+		column("failed", strconv.Itoa(v.Wrong))
 		column("errors", strconv.Itoa(v.Errors))
 		column("flaky", fmt.Sprintf("%d/%d", len(v.Flaky), v.Cases))
 		if k > 1 {
@@ -93,7 +83,7 @@ func (r *Report) Table() [][]string {
 			column(fmt.Sprint("pass^", k), Percent(v.PassK[k-1].All))
 		}
 		column("tokens/trial", mean(v.Tokens, func(n float64) string { return fmt.Sprintf("%.0f", n) }))
-		column("cost/trial", mean(v.Dollars, v.cost))
+		column("cost/1k trials", mean(v.Dollars, func(dollars float64) string { return v.cost(1000 * dollars) }))
 		if judged {
 			column("judge tokens", mean(v.JudgeTokens, func(n float64) string { return fmt.Sprintf("%.0f", n) }))
 		}
@@ -136,36 +126,4 @@ func Millis(millis *int64) string {
 		return "-"
 	}
 	return textx.Duration(time.Duration(*millis) * time.Millisecond)
-}
-
-// Leader says which of several variants passes most, and over which of the others
-// that is more than noise. Name formats a variant's name.
-func (r *Report) Leader(name func(string) string) string {
-	if len(r.Variants) < 2 {
-		return ""
-	}
-	best := slices.MaxFunc(r.Variants, func(a, b Summary) int { return cmp.Compare(a.PassRate, b.PassRate) })
-	var beaten, level []string
-	for _, p := range r.Pairs {
-		other, winning := p.Base, Better
-		if p.Base == best.Name {
-			other, winning = p.Candidate, Worse
-		} else if p.Candidate != best.Name {
-			continue
-		}
-		if p.Verdict == winning {
-			beaten = append(beaten, name(other))
-		} else {
-			level = append(level, name(other))
-		}
-	}
-	const maxNamed = 5
-	sentence := fmt.Sprintf("%s has the highest pass rate, %s.", name(best.Name), Percent(best.PassRate))
-	if len(beaten) > 0 {
-		sentence += " On these cases it is better than " + textx.Some(beaten, maxNamed) + "."
-	}
-	if len(level) > 0 {
-		sentence += " These runs cannot tell it from " + textx.Some(level, maxNamed) + "."
-	}
-	return sentence
 }

@@ -35,7 +35,7 @@ func (s *screen) comparison(report *compare.Report) {
 			s.line(span{plain, "  " + note})
 		}
 		for _, change := range pair.Changes() {
-			s.line(span{faint, "  " + change.What + ": "}, span{plain, textx.Some(change.Cases, maxNamed)})
+			s.line(span{faint, "  " + change.What + ": "}, span{plain, textx.Some(change.Labels, maxNamed)})
 		}
 	}
 }

@@ -87,7 +87,7 @@ func Baseline(base, run *compare.Study, report *compare.Report, leastOfNew float
 	for _, side := range run.Sides() {
 		for id, c := range side.Cases {
 			switch before := base.Case(id, side.Variant); {
-			case before == nil, before.Errored == before.Trials: // an outage is no known failure
+			case !before.Measured(): // an outage is no known failure
 				added.checkCase(id, side, leastOfNew)
 			case c.Recovered():
 				recovered = append(recovered, label(id, side))

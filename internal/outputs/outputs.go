@@ -49,6 +49,9 @@ func (p place) checkAgainst(others []place) error {
 	if os.IsPathSeparator(p.given[len(p.given)-1]) {
 		return errors.New("it names a folder, not a file")
 	}
+	if p.given == "-" {
+		return errors.New("it must be a file, not standard output")
+	}
 	info, _ := os.Stat(p.resolved)
 	for _, other := range others {
 		otherInfo, _ := os.Stat(other.resolved)

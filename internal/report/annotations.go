@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -17,35 +18,58 @@ var (
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// Annotations returns the workflow commands that mark, in the suite's file, what
-// kept a run from passing. Line gives the line of a case.
-func (r *Report) Annotations(file string, line func(id string) int) []byte {
+// Annotation is an error that GitHub shows at a place in a file, or with no File on the job.
+type Annotation struct {
+	File         string
+	Line, Column int
+	Title        string
+	Message      []string
+}
+
+// Commands returns the workflow commands for as many annotations as GitHub shows.
+func Commands(annotations []Annotation) []byte {
+	const maxTitleBytes, maxBytes = 200, 2000
+	var out bytes.Buffer
+	for _, a := range annotations[:min(len(annotations), maxAnnotations)] {
+		out.WriteString("::error ")
+		if a.File != "" {
+			fmt.Fprintf(&out, "file=%s,line=%d,", escapeProperty.Replace(a.File), cmp.Or(a.Line, 1))
+		}
+		if a.Column > 0 {
+			fmt.Fprintf(&out, "col=%d,", a.Column)
+		}
+		fmt.Fprintf(&out, "title=%s::%s\n", escapeProperty.Replace(textx.Printable(excerpt(a.Title, maxTitleBytes))),
+			escapeMessage.Replace(excerpt(strings.Join(printable(a.Message), "\n"), maxBytes)))
+	}
+	return out.Bytes()
+}
+
+// Places says where things are in a suite's file.
+type Places struct {
+	File string
+	// Case gives the line of a case, and Assertions has that of each of the summary's.
+	Case       func(id string) int
+	Assertions []int
+}
+
+// Annotations marks what kept a run from passing.
+func (r *Report) Annotations(places Places) (all []Annotation) {
 	if r.Summary.Verdict() == records.Passed {
 		return nil
 	}
-	var out bytes.Buffer
-	left := maxAnnotations
-	annotate := func(line int, title string, why []string) {
-		const maxBytes = 2000
-		for i, text := range why {
-			why[i] = textx.Printable(text)
-		}
-		if left--; left >= 0 {
-			fmt.Fprintf(&out, "::error file=%s,line=%d,title=%s::%s\n", escapeProperty.Replace(file), max(line, 1),
-				escapeProperty.Replace(textx.Printable(excerpt(title, 200))), escapeMessage.Replace(excerpt(strings.Join(why, "\n"), maxBytes)))
-		}
-	}
 	for _, c := range r.checks() {
+		a := Annotation{File: places.File, Title: c.Kind + " " + c.Name, Message: []string{c.Message}}
+		if c.assertion > 0 {
+			a.Line = places.Assertions[c.assertion-1]
+		}
 		if c.Verdict != records.Passed {
-			annotate(1, c.Kind+" "+c.Name, []string{c.Message})
+			all = append(all, a)
 		}
 	}
-	worst, news := r.worst(maxAnnotations)
-	if news > 0 { // the others are tolerated
-		worst = worst[:news]
+	for _, f := range r.failures() {
+		if f.isNews() && len(all) < maxAnnotations {
+			all = append(all, Annotation{File: places.File, Line: places.Case(f.CaseID), Title: f.title(), Message: f.why()})
+		}
 	}
-	for _, t := range worst {
-		annotate(line(t.CaseID), t.String(), t.why())
-	}
-	return out.Bytes()
+	return all
 }

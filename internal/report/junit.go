@@ -11,7 +11,7 @@ import (
 	"github.com/kontext-eval/kontext-eval/records"
 )
 
-// The elements have what both Ant's schema and Jenkins's ask for.
+// The elements have what Ant's schema asks for.
 type junitSuite struct {
 	Name      string `xml:"name,attr"`
 	Package   string `xml:"package,attr"`
@@ -51,13 +51,10 @@ func (s *junitSuite) add(name string, millis int64, verdict records.Verdict, why
 	c := junitCase{Name: textx.Printable(name), Class: s.Name, Time: seconds(millis)}
 	if verdict != records.Passed {
 		lines := why()
-		for i, line := range lines {
-			lines[i] = textx.Printable(line)
-		}
-		if fault := (&junitFault{Message: lines[0], Text: strings.Join(lines, "\n")}); verdict == records.Failed {
-			fault.Type, c.Failure, s.Failures = "failed", fault, s.Failures+1
+		if fault := (&junitFault{Type: looks[verdict].Word, Message: lines[0], Text: strings.Join(lines, "\n")}); verdict == records.Failed {
+			c.Failure, s.Failures = fault, s.Failures+1
 		} else {
-			fault.Type, c.Error, s.Errors = "unmeasured", fault, s.Errors+1
+			c.Error, s.Errors = fault, s.Errors+1
 		}
 	}
 	s.Cases, s.Tests, s.millis = append(s.Cases, c), s.Tests+1, s.millis+millis

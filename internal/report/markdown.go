@@ -9,12 +9,11 @@ import (
 
 	"github.com/kontext-eval/kontext-eval/internal/compare"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
+	"github.com/kontext-eval/kontext-eval/records"
 )
 
 // MaxMarkdownBytes fits a pull request's comment, and so a job's summary too.
 const MaxMarkdownBytes = 60_000
-
-var icons = [...]string{"✅", "❌", "⚠️"}
 
 // markdown takes whole blocks for as long as they fit.
 type markdown struct {
@@ -60,64 +59,100 @@ func codes(texts []string) string {
 	return textx.Some(shown, maxListed)
 }
 
-// Markdown gives the verdict, then what broke and what was fixed, and then the details.
+// fenced keeps the first of some printable lines from being read as markup.
+func fenced(lines []string, maxLines int) string {
+	const maxLineBytes = 500
+	var shown []string
+	for _, line := range lines[:min(len(lines), maxLines)] {
+		shown = append(shown, excerpt(line, maxLineBytes))
+	}
+	text := strings.Join(shown, "\n")
+	return fmt.Sprintf("%s\n%s\n%[1]s\n", fenceFor(text, 3), text)
+}
+
+// MistakeMarkdown stands in for the report of a run that could not start.
+func MistakeMarkdown(mistake error) []byte {
+	const maxLines = 60
+	return fmt.Appendf(nil, "## %s Nothing ran\n\n%s\n", looks[records.Failed].icon, fenced(printable(strings.Split(mistake.Error(), "\n")), maxLines))
+}
+
+// Markdown gives the verdict and its reason, then what changed, and then the details.
 func (r *Report) Markdown() []byte {
 	var m markdown
-	m.blockf("## %s %s: %s\n\n%s.\n", icons[r.Summary.Verdict()], r.headline(), code(r.Summary.Suite), r.Summary.Tally())
-	if !r.Whole {
-		m.blockf("%s\n", withoutSummary)
+	look := r.look()
+	m.blockf("## %s %s: %s\n", look.icon, look.headline, code(r.Summary.Suite))
+	if reason := r.reason(); reason != "" {
+		m.blockf("**%s**\n", reason)
+	}
+	m.blockf("%s.\n", r.Summary.Tally())
+	for _, caveat := range r.caveats() {
+		m.blockf("%s\n", caveat)
 	}
 	if leader := r.Variants.Leader(code); leader != "" && r.Baseline == nil {
 		m.blockf("%s\n", leader)
 	}
+	for _, pair := range r.baselinePairs() {
+		m.baseline(pair)
+	}
 	if r.Baseline != nil {
-		for _, pair := range r.Baseline.Pairs {
-			m.pair("Against the baseline"+strings.Repeat(", in "+code(pair.Variant), min(len(pair.Variant), 1)), pair)
-		}
+		m.blockf("**Checks**\n")
 	}
 	for _, c := range r.checks() {
-		m.blockf("- %s %s %s: %s", icons[c.Verdict], c.Kind, code(c.Name), code(c.Message))
+		m.blockf("- %s %s %s: %s", looks[c.Verdict].icon, c.Kind, code(c.Name), code(c.Message))
 	}
 	if shown := cmp.Or(r.Baseline, r.Variants); len(shown.Variants) > 0 {
 		m.table(shown.Table())
 	}
 	for _, pair := range r.Variants.Pairs {
-		m.pair(code(pair.Candidate)+" against "+code(pair.Base), pair)
+		m.blockf("**%s against %s:** %s\n\n%s%s", code(pair.Candidate), code(pair.Base), pair.Sentence(), changeItems(pair.Changes()), items(pair.Notes()))
 	}
-	const maxTrials, maxLines, maxLineBytes = 25, 12, 500
-	worst, news := r.worst(maxTrials)
-	for i, t := range worst {
-		if i == 0 && news > 0 {
-			m.blockf("### New failures\n")
-		} else if i == news {
-			m.blockf("### %s\n", map[bool]string{false: "Trials that did not pass", true: "Other trials that did not pass"}[r.Baseline != nil])
-		}
-		why := t.why()
-		why = why[:min(len(why), maxLines)]
-		for j, line := range why {
-			why[j] = textx.Printable(excerpt(line, maxLineBytes))
-		}
-		text := strings.Join(why, "\n")
-		m.blockf("%s %s\n\n%s\n%s\n%[3]s\n", icons[t.verdict], code(t.String()), fenceFor(text, 3), text)
-	}
-	if len(worst) == maxTrials {
-		m.blockf("The records have the rest.")
-	}
+	m.failures(r.failures())
 	if m.full {
 		m.WriteString(cutNotice)
 	}
 	return []byte(m.String())
 }
 
-func (m *markdown) pair(title string, pair compare.Pair) {
-	block := fmt.Sprintf("**%s:** %s\n\n", title, pair.Sentence())
-	for _, change := range pair.Changes() {
-		block += fmt.Sprintf("- **%d %s:** %s\n", len(change.Cases), change.What, codes(change.Cases))
+// baseline puts the cases before the statistics, to which one broken case is noise.
+func (m *markdown) baseline(pair compare.Pair) {
+	title := "Against the baseline"
+	if pair.Variant != "" {
+		title += ", in " + code(pair.Variant)
 	}
-	for _, note := range pair.Notes() {
-		block += "- " + note + "\n"
+	changes := pair.Changes()
+	if known := pair.With(compare.Known); len(known) > 0 {
+		changes = append(changes, compare.Change{What: "already failing", Cases: known, Labels: known})
 	}
-	m.blockf("%s", block)
+	m.blockf("**%s**\n\n%s- overall pass rate: %s\n%s", title, changeItems(changes), pair.Sentence(), items(pair.Notes()))
+}
+
+func changeItems(changes []compare.Change) (list string) {
+	for _, change := range changes {
+		list += fmt.Sprintf("- **%d %s:** %s\n", len(change.Cases), change.What, codes(change.Labels))
+	}
+	return list
+}
+
+func items(texts []string) (list string) {
+	for _, text := range texts {
+		list += "- " + text + "\n"
+	}
+	return list
+}
+
+func (m *markdown) failures(all []failure) {
+	const maxTrials, maxLines = 25, 12
+	var section string
+	for _, f := range all[:min(len(all), maxTrials)] {
+		if f.section() != section {
+			section = f.section()
+			m.blockf("### %s\n", section)
+		}
+		m.blockf("%s %s\n\n%s", looks[f.verdict].icon, code(f.title()), fenced(f.why(), maxLines))
+	}
+	if len(all) > maxTrials {
+		m.blockf("The records have the other %d.", len(all)-maxTrials)
+	}
 }
 
 func (m *markdown) table(rows [][]string) {

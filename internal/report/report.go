@@ -15,10 +15,10 @@ import (
 
 // Report is what the formats share.
 type Report struct {
-	// Summary has the records' own counts. Whole is false if there was no summary
-	// to say whether the run ended, and what its assertions and gates found.
+	// Summary has the records' own counts.
 	Summary records.Summary
-	Whole   bool
+	// Doubt says why there is no summary of the run itself, until Conclude brings one.
+	Doubt string
 	// Variants is always set, and Baseline for a run that has one.
 	Variants, Baseline *compare.Report
 
@@ -26,6 +26,9 @@ type Report struct {
 	// detailed counts, by verdict, the trials that have their details.
 	detailed [records.Errored + 1]int
 	study    *compare.Study
+	wanted   func(id, variant string) bool
+	// baselineUnused is set if the run's gates did not rest on Baseline.
+	baselineUnused bool
 }
 
 // maxDetailed bounds the memory and the size of a report on a very large run.
@@ -59,19 +62,19 @@ type grade struct {
 
 // Load reads the records that wanted accepts.
 func Load(wanted func(id, variant string) bool, paths ...string) (*Report, error) {
-	r := &Report{}
+	r := &Report{Doubt: "these records came without their summary", wanted: wanted}
 	var err error
 	r.study, err = compare.Load(func(record *records.Record) bool {
 		if !wanted(record.CaseID, record.Variant) {
+			if !record.Confirmation {
+				r.Summary.IgnoredRecords++
+			}
 			return false
 		}
 		r.add(record)
 		return true
 	}, paths...)
-	if errors.Is(err, compare.ErrNoRecords) {
-		r.study, err = &compare.Study{}, nil
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, compare.ErrNoRecords) {
 		return nil, err
 	}
 	r.Summary.ExpectedTotal, r.Variants = r.Summary.Total, compare.Variants(r.study)
@@ -111,7 +114,7 @@ func detailsOf(record *records.Record) *details {
 		d.Answer = new(strings.Clone(excerpt(*record.StatusResult, maxAnswerBytes)))
 	}
 	for _, g := range record.Grades {
-		d.Grades = append(d.Grades, grade{g.Label(), g.Verdict(), string(g.Expected), string(g.Observed), g.Message})
+		d.Grades = append(d.Grades, grade{textx.Printable(g.Label()), g.Verdict(), string(g.Expected), string(g.Observed), g.Message})
 	}
 	if judge := record.Judge; judge != nil {
 		judged := grade{Label: "judge", Verdict: judge.Verdict(), Message: cmp.Or(judge.Error, judge.Rationale)}
@@ -133,7 +136,15 @@ func excerpt(text string, limit int) string {
 	return textx.Clip(text, limit) + "…"
 }
 
-// why lists what kept a trial from passing, the cause first.
+func printable(texts []string) []string {
+	shown := make([]string, len(texts))
+	for i, text := range texts {
+		shown[i] = textx.Printable(text)
+	}
+	return shown
+}
+
+// why lists, in printable lines, what kept a trial from passing, the cause first.
 func (t trial) why() (lines []string) {
 	if t.details == nil {
 		return []string{"see the records"}
@@ -156,99 +167,40 @@ func (t trial) why() (lines []string) {
 	if len(lines) == 0 {
 		lines = []string{"it did not pass"}
 	}
-	return lines
+	return printable(lines)
 }
 
-// Conclude adds what only a run's summary knows.
+// Describes reports whether a summary is that of these records, or of a run of their
+// suite that never got to write its own.
+func (r *Report) Describes(summary *records.Summary) bool {
+	unfinished := summary.RecordsDigest == 0 && summary.Error != ""
+	return (r.Summary.Total == 0 || summary.Suite == r.Summary.Suite) && (unfinished || summary.RecordsDigest == r.study.Digest)
+}
+
+// Conclude adds what only the run's own summary knows.
 func (r *Report) Conclude(summary records.Summary) {
 	counted := r.Summary
-	if summary.Error == "" && (summary.Total != counted.Total || summary.Passed != counted.Passed) {
-		summary.Error = "the summary is not that of these records"
-	}
 	summary.Total, summary.Passed, summary.Failed, summary.Errored = counted.Total, counted.Passed, counted.Failed, counted.Errored
-	r.Summary, r.Whole = summary, true
+	summary.IgnoredRecords += counted.IgnoredRecords
+	r.Summary, r.Doubt = summary, ""
 }
 
-// CompareWith adds the comparison with earlier records.
-func (r *Report) CompareWith(baseline string) error {
-	base, err := compare.Load(nil, baseline)
-	if err == nil {
-		r.Baseline = compare.Between(base, r.study)
+// CompareWith adds the comparison with earlier records. It comes after Conclude.
+func (r *Report) CompareWith(path string) error {
+	run := compare.Run{FirstVariant: r.study.FirstVariant(), Selects: r.wanted}
+	if r.Summary.Shard == "" && r.Summary.Total > 0 {
+		run.Overlaps = r.study.Overlaps
+	}
+	base, err := compare.LoadBaseline(path, run)
+	if err == nil && r.Summary.Total > 0 {
+		r.Baseline, r.baselineUnused = compare.Between(base, r.study), base.Digest != r.Summary.BaselineDigest
 	}
 	return err
 }
 
-// headline is the verdict in a word or three.
-func (r *Report) headline() string {
-	switch verdict := r.Summary.Verdict(); {
-	case r.Summary.Interrupted:
-		return "Interrupted"
-	case verdict == records.Passed && !r.Whole:
-		return "No trial failed"
-	case verdict == records.Passed && r.Summary.Shard != "":
-		return "Shard " + r.Summary.Shard + " is done"
-	default:
-		return [...]string{"Passed", "Failed", "Not measured"}[verdict]
-	}
-}
-
-const withoutSummary = "These records came without their summary, so it is not known whether the run ended, or what its assertions and gates found."
-
-// check is a gate, an assertion, or the run as a whole.
-type check struct {
-	Kind    string          `json:"kind"`
-	Name    string          `json:"name"`
-	Verdict records.Verdict `json:"verdict"`
-	Message string          `json:"message"`
-}
-
-// checks lists those that did not pass first.
-func (r *Report) checks() (all []check) {
-	s := &r.Summary
-	if s.Error != "" || s.Interrupted || s.Total != s.ExpectedTotal || s.Total == 0 && s.Shard == "" {
-		all = append(all, check{"run", "complete", records.Errored, cmp.Or(s.Error, fmt.Sprintf("%d of %d trials ended", s.Total, s.ExpectedTotal))})
-	}
-	for _, gate := range s.Gates {
-		all = append(all, check{"gate", gate.Type, gate.Verdict(), gate.Message})
-	}
-	for i, assertion := range s.Assertions {
-		all = append(all, check{"assertion", fmt.Sprint(i+1, ". ", assertion.Label()), assertion.Verdict(), assertion.Message})
-	}
-	slices.SortStableFunc(all, func(a, b check) int {
-		return cmp.Compare(min(b.Verdict, records.Failed), min(a.Verdict, records.Failed))
-	})
-	return all
-}
-
-// pairs lists the comparisons with the baseline, and then those between variants.
-func (r *Report) pairs() []compare.Pair {
+func (r *Report) baselinePairs() []compare.Pair {
 	if r.Baseline == nil {
-		return r.Variants.Pairs
+		return nil
 	}
-	return slices.Concat(r.Baseline.Pairs, r.Variants.Pairs)
-}
-
-// worst returns the first trial that did not pass of up to so many cases in their
-// variants. Those that are news against the baseline come first, and are counted.
-func (r *Report) worst(limit int) (worst []trial, news int) {
-	isNews := map[records.Identity]bool{}
-	for _, pair := range cmp.Or(r.Baseline, &compare.Report{}).Pairs {
-		for _, id := range slices.Concat(pair.Broke, pair.Added) {
-			isNews[records.Identity{CaseID: id, Variant: pair.Variant}] = true
-		}
-	}
-	var others []trial
-	var last records.Identity
-	for _, t := range r.trials {
-		switch key := (records.Identity{CaseID: t.CaseID, Variant: t.Variant}); {
-		case t.verdict == records.Passed || key == last:
-		case r.Baseline != nil && (isNews[key] || t.verdict == records.Errored):
-			worst, last = append(worst, t), key
-		case len(others) < limit:
-			others, last = append(others, t), key
-		}
-	}
-	news = min(len(worst), limit)
-	worst = append(worst[:news], others...)
-	return worst[:min(len(worst), limit)], news
+	return r.Baseline.Pairs
 }

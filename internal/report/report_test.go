@@ -73,13 +73,13 @@ func TestTextStaysText(t *testing.T) {
 		var parsed struct {
 			Cases []struct{} `xml:"testsuite>testcase"`
 		}
-		if err := xml.Unmarshal(r.JUnit(), &parsed); err != nil || len(parsed.Cases) != 2 {
+		if err := xml.Unmarshal(r.JUnit(), &parsed); err != nil || len(parsed.Cases) != 3 {
 			t.Fatalf("%v in %s", err, r.JUnit())
 		}
 		if bytes.Count(r.HTML(), []byte("<")) != bytes.Count(plain.HTML(), []byte("<")) {
 			t.Fatal("markup in the page")
 		}
-		if commands := r.Annotations("f", func(string) int { return 7 }); !regexp.MustCompile(`^(::error file=f,line=7,title=[^:,\pC]*::\PC*\n){2}$`).Match(commands) {
+		if commands := Commands(r.Annotations(Places{File: "f", Case: func(string) int { return 7 }})[1:]); !regexp.MustCompile(`^(::error file=f,line=7,title=[^:,\pC]*::\PC*\n){2}$`).Match(commands) {
 			t.Fatalf("%q", commands)
 		}
 	})

@@ -26,23 +26,27 @@ func Clip(text string, limit int) string {
 
 // Printable spells out control and formatting characters, so that text from a
 // suite or an agent cannot move the cursor, recolour a terminal or start a line.
+// It keeps the joiners that emoji and scripts such as Persian are written with.
 func Printable(text string) string {
 	var out strings.Builder
+	var joinable bool
 	for _, r := range text {
-		if unicode.IsGraphic(r) {
+		graphic := unicode.IsGraphic(r)
+		if graphic || joinable && unicode.Is(unicode.Join_Control, r) {
 			out.WriteRune(r)
 		} else {
 			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
+		joinable = graphic && r > unicode.MaxASCII
 	}
 	return out.String()
 }
 
-var workflowCommand = regexp.MustCompile(`^[\s\pZ]*::|##\[`)
+var workflowCommand = regexp.MustCompile(`^[\s\pZ]*::|##(?i:vso)?\[`)
 
 // Inert keeps a printable line from being taken for a command by a CI system that reads the log.
 func Inert(line string) string {
-	if !strings.Contains(line, "::") && !strings.Contains(line, "##[") {
+	if !strings.Contains(line, "::") && !strings.Contains(line, "##") {
 		return line
 	}
 	return workflowCommand.ReplaceAllStringFunc(line, func(match string) string { return match[:len(match)-1] + `\` + match[len(match)-1:] })

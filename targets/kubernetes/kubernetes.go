@@ -89,7 +89,7 @@ func (t *Target) Admit(request *targets.Request) (faults api.Faults) {
 	t.needs |= request.Needs
 	spec := request.Spec
 	if spec.Runtime.Image == "" {
-		faults.Addf("runtime.image", "a cluster needs an image; set runtime.image or spec.defaults.runtimeImage, or pass --runtime-image")
+		faults.Addf("runtime.image", "a cluster needs an image; set runtime.image or spec.defaults.runtimeImage, or pass --runtime-image; scripts/images.sh builds the built-in runtime as kontext-reference:dev")
 	}
 	if len(spec.Goal) > api.MaxGoalVariableBytes || strings.ContainsRune(spec.Goal, 0) {
 		faults.Addf("goal", "a Pod gets its goal in a variable, which holds less than 128 KiB and no NUL character")

@@ -27,6 +27,8 @@ spec:
     # One case for each row. ${column} is the row's value.
     - id: order-${id}
       dataset: orders.csv
+      # Records never hold the goal. This puts the question in the report.
+      description: "${message}"
       agentRun:
         goal: "Reply with only the order code in this message: ${message}"
       graders:
