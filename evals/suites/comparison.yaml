@@ -27,6 +27,7 @@ spec:
   cases:
     - id: code-${id}
       dataset: ../datasets/codes.csv
+      description: "${message}"
       agentRun: {goal: "Repeat the order code in this message: ${message}"}
       graders:
         - {type: statusResult, statusResult: {contains: "${order}"}}

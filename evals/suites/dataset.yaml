@@ -9,6 +9,7 @@ spec:
   cases:
     - id: order-${id}
       dataset: ../datasets/orders.csv
+      description: "${message}"
       agentRun: {goal: "${message}"}
       graders:
         - {type: jsonSchema, schema: {type: object, required: [order]}}

@@ -103,18 +103,23 @@ func TestTheReportWorksByKeyboardAndAsksForNothing(t *testing.T) {
 
 	b.press("/", kb.Backspace, "ANSWER 4990 of") // the driver types the slash whatever the page says
 	b.shows(count, "1–1 of 1")
-	b.press(kb.Tab, kb.ArrowRight)
+	b.press(kb.ArrowDown, kb.ArrowRight)
 	b.shows(focused, "case-4990, b: 0 of 1 passed")
 	b.press(kb.Enter)
-	b.shows(`[...document.querySelectorAll("#sides dd")].map((side) => side.textContent)`, `"wanted",the answer,"wanted",the answer`)
+	b.shows(`[...document.querySelectorAll("#sides dd")].map((side) => side.textContent)`, `"wanted","answer 4990 of a","wanted","answer 4990 of b"`)
 	b.shows(`document.querySelector("#sides section:last-child pre").textContent`, "answer 4990 of b")
 	b.press(kb.Escape)
 	b.shows(focused, "case-4990, b: 0 of 1 passed")
 
-	b.do(chromedp.Reload(), chromedp.Focus(chromedp.CSS(`button[value="Wrong"]`)), chromedp.KeyEvent(kb.Enter), chromedp.Focus(chromedp.CSS(`#grid button[tabindex="0"]`)))
+	b.do(chromedp.Reload(), chromedp.Focus(chromedp.CSS(`button[value="Failed"]`)), chromedp.KeyEvent(kb.Enter), chromedp.Focus(chromedp.CSS(`#grid button[tabindex="0"]`)))
 	b.press(strings.Repeat(kb.ArrowDown, 100))
 	b.shows(count, "101–200 of 500")
 	b.shows(focused, "case-1010, a: 1 of 1 passed")
+	b.press(kb.End)
+	b.shows(focused, "case-5000, a: 1 of 1 passed")
+	b.press(kb.Home, kb.PageDown, kb.Enter, kb.ArrowDown)
+	b.shows(`document.getElementById("detail-title").textContent`, "case-220")
+	b.press(kb.Escape)
 
 	const background = "getComputedStyle(document.body).backgroundColor"
 	b.shows(background, "rgb(245, 246, 248)")
@@ -133,7 +138,30 @@ func TestMarkupInRecordsIsShownAsText(t *testing.T) {
 	b.do(chromedp.Click(chromedp.CSS("#grid button")))
 	b.shows(`document.querySelector("#sides pre").textContent`, text)
 	b.shows(`document.querySelectorAll("img, b").length`, "0")
-	b.shows("document.title", "Failed: "+text)
+	b.shows("document.title", "Trials failed: "+text)
+}
+
+func TestManyVariantsStayReadable(t *testing.T) {
+	var all []*records.Record
+	for i := range 7 {
+		all = append(all, &records.Record{
+			CaseID: "a\u202eb", Variant: fmt.Sprintf("a-long-model-name-%d-with-a-long-end", i), Repeat: 1, DurationMillis: 5,
+			EstimatedDollars: new(float64(1 + i*i*i)), Grades: []records.Grade{{Type: "t", Pass: true}},
+		})
+	}
+	b := open(t, load(t, t.TempDir(), all).HTML())
+	const names = `[...document.querySelectorAll("figure:last-child .name")]`
+	b.shows(`new Set(`+names+`.map((name) => name.textContent)).size`, "7")
+	b.shows(`new Set(`+names+`.map((name) => getComputedStyle(name).fill)).size`, "7")
+	b.shows(names+`.map((name) => name.getBBox()).some((a, i, all) => all.slice(0, i).some((b) =>
+		a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 12))`, "false")
+	b.shows(`document.querySelector("#plots").textContent.includes("log scale")`, "true")
+	b.shows(`document.querySelectorAll("#pairs > .cards > .card").length`, "3")
+	b.shows(`document.querySelector("#grid tbody th").textContent`, `a\u202eb`)
+
+	b.do(chromedp.EmulateViewport(380, 500), chromedp.Focus(chromedp.CSS("#grid td:last-child button")), chromedp.KeyEvent(kb.Enter))
+	b.shows(`((box) => box.top > 0 && box.bottom < innerHeight && box.right < innerWidth)(
+		document.querySelector("#sides section:last-child h3").getBoundingClientRect())`, "true")
 }
 
 // BenchmarkPage reports the browser's own times for 10,000 trials.

@@ -92,8 +92,12 @@ type pageTrial struct {
 
 func (r *Report) pageData() pageData {
 	shown := cmp.Or(r.Baseline, r.Variants)
+	lead := []string{r.Variants.Leader(textx.Printable), r.reason()}
+	if r.Baseline != nil { // a gate's reader wants the reason first, and a study's the leader
+		slices.Reverse(lead)
+	}
 	data := pageData{
-		Lead: slices.DeleteFunc([]string{r.Variants.Leader(textx.Printable), r.reason()}, textx.Blank), Caveats: r.caveats(), Looks: looks[:],
+		Lead: slices.DeleteFunc(lead, textx.Blank), Caveats: r.caveats(), Looks: looks[:],
 		Gated: r.Baseline != nil, StartedAt: r.Summary.StartedAt, Checks: r.checks(), Pairs: r.pagePairs(), Cases: r.pageCases(),
 	}
 	for _, row := range shown.Table() {

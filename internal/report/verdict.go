@@ -68,6 +68,7 @@ func (r *Report) reason() string {
 	}
 	say(worse, "The pass rate fell by more than noise.")
 	say(dropped > 0, "%s passed less often than on the baseline.", textx.Count(dropped, "case"))
+	say(dropped > 0 && !worse && len(tries)+errored == 0, "Over all cases, that is within noise.")
 	say(added > 0, "%s failed.", textx.Count(added, "new case"))
 	say(errored > 0, "%s had errors.", textx.Count(errored, "case"))
 	s := &r.Summary
