@@ -77,8 +77,8 @@ func TestTheReadmesSuiteFailsAsShown(t *testing.T) {
 	text, _ := os.ReadFile(filepath.Join(root, "README.md"))
 	t.Chdir(t.TempDir())
 	t.Setenv("GITHUB_ACTIONS", "")
-	_ = os.WriteFile("suite.yaml", []byte(blocks(string(text), "yaml")[0]), 0o600)
-	code, out := run(t, "run", "suite.yaml")
+	_ = os.WriteFile("geography.yaml", []byte(blocks(string(text), "yaml")[0]), 0o600)
+	code, out := run(t, "run", "geography.yaml")
 	millis := regexp.MustCompile(`[\d.]+m?s `)
 	if want := blocks(string(text), "text")[1]; code != 1 || !strings.Contains(millis.ReplaceAllString(out, ""), millis.ReplaceAllString(want, "")) {
 		t.Errorf("exit code %d:\n%s", code, out)
