@@ -70,6 +70,23 @@ func TestTextArrivesWhole(t *testing.T) {
 `)).exits(0)
 }
 
+func TestAScriptNeedsNoProviderSecret(t *testing.T) {
+	s := parallelSpace(t)
+	s.start(s.suite(`
+  cases:
+    - id: script
+      agentRun:
+        provider: deterministic
+        model: my-agent
+        goal: France
+        runtime:
+          image: kontext-reference:dev
+          command: [sh, -c, 'echo thinking; echo "Paris, $KONTEXT_GOAL"']
+          result: {source: Stdout, format: LastLine}
+      graders: [{type: statusResult, statusResult: {exact: "Paris, France"}}]
+`)).exits(0)
+}
+
 func TestLongAnswers(t *testing.T) {
 	s := parallelSpace(t)
 	const graders = "graders: [{type: statusResult, statusResult: {contains: END}}]"
