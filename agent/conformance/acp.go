@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -70,6 +71,7 @@ func testACP(w *world) {
 	}
 	s := supervisor{w, in, bufio.NewReader(out)}
 	defer in.Close()
+	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop() // an answer that never comes
 	prompt := s.openSession()
 
 	long := strings.Repeat("€", 2000)

@@ -28,14 +28,23 @@ type acpGate struct {
 
 	mu  sync.Mutex // guards what follows
 	out io.Writer
-	// open holds the session of each request without an answer, by its id. Only a prompt has one.
-	open        map[string]*string
+	// open holds each request without an answer, by its id.
+	open        map[string]acpRequest
+	serial      int64
 	initialized bool
 	answered    *sync.Cond
 }
 
+type acpRequest struct {
+	// serial is the id that the SDK sees. The SDK forgets an id only after it has answered,
+	// so it would lose the cancellation of a request that uses the same id again.
+	serial int64
+	// session is set for a prompt.
+	session *string
+}
+
 func newACPGate(out io.Writer) *acpGate {
-	g := &acpGate{out: out, open: map[string]*string{}}
+	g := &acpGate{out: out, open: map[string]acpRequest{}}
 	g.passed, g.pass = io.Pipe()
 	g.answered = sync.NewCond(&g.mu)
 	return g
@@ -66,13 +75,21 @@ func (g *acpGate) run(ctx context.Context, in io.Reader) {
 func (g *acpGate) Write(message []byte) (int, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	id := idOf(gjson.GetBytes(message, "id"))
-	defer g.close(id)
-	if g.open[id] != nil && gjson.GetBytes(message, "error.code").Int() == codeCancelled { // a prompt, before it was handled
-		_, err := fmt.Fprintf(g.out, `{"jsonrpc":"2.0","id":%s,"result":{"stopReason":%q}}`+"\n", id, acp.StopReasonCancelled)
-		return len(message), err
+	reply := gjson.ParseBytes(message)
+	serial := reply.Get("id").Int()
+	id := g.find(func(r acpRequest) bool { return r.serial == serial })
+	if id == "" {
+		return g.out.Write(message)
 	}
-	return g.out.Write(message)
+	defer g.close(id)
+	outcome := `"result":` + cmp.Or(reply.Get("result").Raw, "null")
+	if failure := reply.Get("error"); g.open[id].session != nil && failure.Get("code").Int() == codeCancelled { // a prompt, before it was handled
+		outcome = fmt.Sprintf(`"result":{"stopReason":%q}`, acp.StopReasonCancelled)
+	} else if failure.Exists() {
+		outcome = `"error":` + failure.Raw
+	}
+	_, err := fmt.Fprintf(g.out, `{"jsonrpc":"2.0","id":%s,%s}`+"\n", id, outcome)
+	return len(message), err
 }
 
 func (g *acpGate) close(id string) {
@@ -140,19 +157,27 @@ func (g *acpGate) admit(line []byte, whole bool) (id, forward string, refused *a
 		return refuse(codeCancelled, "a prompt is in progress")
 	}
 	g.initialized = g.initialized || method == acp.AgentMethodInitialize && validInitialize(params)
-	if g.open[id] = nil; method == acp.AgentMethodSessionPrompt {
-		g.open[id] = &session
+	g.serial++
+	request := acpRequest{serial: g.serial}
+	if method == acp.AgentMethodSessionPrompt {
+		request.session = &session
 	}
-	return id, fmt.Sprintf(`{"id":%s,"method":%s,"params":%s}`, id, message.Get("method").Raw, cmp.Or(params.Raw, "null")), nil
+	g.open[id] = request
+	return id, fmt.Sprintf(`{"id":%d,"method":%s,"params":%s}`, request.serial, message.Get("method").Raw, cmp.Or(params.Raw, "null")), nil
 }
 
-func (g *acpGate) promptOf(session string) string {
-	for id, of := range g.open {
-		if of != nil && *of == session {
+// find returns the id of an open request, or "".
+func (g *acpGate) find(matches func(acpRequest) bool) string {
+	for id, request := range g.open {
+		if matches(request) {
 			return id
 		}
 	}
 	return ""
+}
+
+func (g *acpGate) promptOf(session string) string {
+	return g.find(func(r acpRequest) bool { return r.session != nil && *r.session == session })
 }
 
 // cancellation turns either notification into the one that the SDK applies in order.
@@ -164,8 +189,9 @@ func (g *acpGate) cancellation(method string, params gjson.Result) string {
 	case "$/cancel_request":
 		id = idOf(params.Get("requestId"))
 	}
-	if id == "" {
+	request, open := g.open[id]
+	if !open {
 		return ""
 	}
-	return `{"method":"$/cancel_request","params":{"requestId":` + id + `}}`
+	return fmt.Sprintf(`{"method":"$/cancel_request","params":{"requestId":%d}}`, request.serial)
 }
