@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,6 +26,8 @@ type connection struct {
 	client *mcp.ClientSession
 	stop   func()
 	ended  chan struct{}
+	// doubted is set from a call that did not get through until the server is heard again.
+	doubted atomic.Bool
 }
 
 // protocolVersion is the last with a handshake. Under later ones the SDK first
@@ -47,7 +50,7 @@ func open(ctx context.Context, server Server, prepare func(context.Context, *mcp
 		err = prepare(ctx, client)
 	}
 	if release() && err == nil {
-		c := &connection{client, link.stop, make(chan struct{})}
+		c := &connection{client: client, stop: link.stop, ended: make(chan struct{})}
 		go func() {
 			_ = client.Wait()
 			close(c.ended)

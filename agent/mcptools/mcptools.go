@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/kontext-eval/kontext-eval/agent"
@@ -136,25 +135,24 @@ func (s *Session) call(ctx context.Context, params *mcp.CallToolParams) agent.To
 	ctx, cancel := context.WithTimeout(ctx, s.server.Timeout)
 	defer cancel()
 	used := s.connection(ctx, nil)
-	watched, taken := watchDelivery(ctx)
-	reply, err := used.call(watched, params)
-	if err != nil && used != nil && s.server.URL != nil && !taken.Load() && ctx.Err() == nil { // the session was lost
-		reply, err = s.connection(ctx, used).call(ctx, params)
+	ctx, delivered := watchDelivery(ctx)
+	reply, err := used.call(ctx, params)
+	if err != nil && used != nil && s.server.URL != nil && !delivered.taken.Load() && delivered.refusal(err) == nil && ctx.Err() == nil { // the session was lost
+		used = s.connection(ctx, used)
+		reply, err = used.call(ctx, params)
 	}
-	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	switch {
+	switch refusal := delivered.refusal(err); {
 	case err == nil:
 		return readResult(reply)
 	case ctx.Err() != nil:
 		return agent.ToolErrorf(CodeTimeout, "the tool did not answer within %v", s.server.Timeout)
-	case refused && !slices.ContainsFunc(transportCodes, func(code int64) bool { return errors.Is(err, &jsonrpc.Error{Code: code}) }):
+	case refusal != nil:
 		return agent.ToolErrorf(CodeToolError, "%s", refusal.Message)
+	case used != nil:
+		used.doubted.Store(true)
 	}
 	return agent.ToolErrorf(agent.CodeToolUnavailable, "the tool's server cannot be reached")
 }
-
-// transportCodes are those of the SDK's own errors.
-var transportCodes = []int64{-32001, -32003, -32004, -32005}
 
 func readResult(reply *mcp.CallToolResult) agent.ToolResult {
 	var parts []string
@@ -180,7 +178,21 @@ func readResult(reply *mcp.CallToolResult) agent.ToolResult {
 
 // Alive reports whether every connection stands, or can be opened again.
 func (all Sessions) Alive(ctx context.Context) bool {
-	return !slices.ContainsFunc(all, func(s *Session) bool { return s.connection(ctx, nil) == nil })
+	return !slices.ContainsFunc(all, func(s *Session) bool { return !s.alive(ctx) })
+}
+
+func (s *Session) alive(ctx context.Context) bool {
+	current := s.connection(ctx, nil)
+	if current == nil || !current.doubted.Load() {
+		return current != nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.server.Timeout)
+	defer cancel()
+	if current.client.Ping(ctx, nil) != nil {
+		return ctx.Err() == nil && s.connection(ctx, current) != nil
+	}
+	current.doubted.Store(false)
+	return true
 }
 
 // Close ends the connections, and the programs behind them.

@@ -32,12 +32,13 @@ func add(t *testing.T, sessions Sessions) agent.ToolResult {
 }
 
 func TestARemoteSessionIsOpenedAgain(t *testing.T) {
-	const body = `{"jsonrpc":"2.0","id":"x","error":{"code":-32000,"message":"no"}}`
+	const body = `{"jsonrpc":"2.0","id":"x","error":{"code":-32000,"message":"No valid session ID"}}`
+	const mistake = `{"jsonrpc":"2.0","id":3,"error":{"code":-32602,"message":"invalid params"}}`
 	for _, c := range []struct {
 		status     int
 		body, want string
 	}{
-		{404, "", ""}, {404, body, ""}, {400, body, ""},
+		{404, "", ""}, {404, body, ""}, {400, body, ""}, {400, "", ""}, {400, mistake, CodeToolError},
 		{401, "", agent.CodeToolUnavailable}, {401, body, agent.CodeToolUnavailable}, {503, "", agent.CodeToolUnavailable},
 	} {
 		var refuseNext atomic.Bool
@@ -74,12 +75,35 @@ func answering(method string, result mcp.Result, err error) http.Handler {
 }
 
 func TestAServersOwnErrorIsNoOutage(t *testing.T) {
-	sessions, err := connectTo(t, answering("tools/call", nil, &jsonrpc.Error{Code: -32000, Message: "no such order"}))
+	for _, code := range []int64{-32000, -32001, -32602} {
+		sessions, err := connectTo(t, answering("tools/call", nil, &jsonrpc.Error{Code: code, Message: "no such order"}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result := add(t, sessions); result.ErrorCode != CodeToolError || result.Content != "no such order" {
+			t.Errorf("%d: %+v", code, result)
+		}
+	}
+}
+
+func TestAServerThatIsDownIsNotAliveUntilItIsBack(t *testing.T) {
+	var down atomic.Bool
+	tools := mcptest.Handler()
+	sessions, err := connectTo(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		tools.ServeHTTP(w, r)
+	}))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if result := add(t, sessions); result.ErrorCode != CodeToolError || result.Content != "no such order" {
-		t.Errorf("%+v", result)
+	down.Store(true)
+	if result := add(t, sessions); result.ErrorCode != agent.CodeToolUnavailable || sessions.Alive(t.Context()) {
+		t.Errorf("alive after %+v", result)
+	}
+	if down.Store(false); !sessions.Alive(t.Context()) || add(t, sessions).Content != "3" {
+		t.Error("it did not come back")
 	}
 }
 

@@ -135,10 +135,11 @@ func (o *origin) send(request *http.Request) (*http.Response, error) {
 		maps.Copy(request.Header, header)
 	}
 	response, err := cmp.Or(o.server.Transport, http.DefaultTransport).RoundTrip(request)
-	if taken, watched := request.Context().Value(takenKey{}).(*atomic.Bool); watched && request.Method == http.MethodPost {
+	if d, watched := request.Context().Value(deliveryKey{}).(*delivery); watched && request.Method == http.MethodPost {
+		badRequest := err == nil && response.StatusCode == http.StatusBadRequest
+		d.badRequest.Store(badRequest)
 		// For a session that it does not know, the specification asks for 404, and many servers send 400.
-		taken.Store(err != nil || request.Header.Get("Mcp-Session-Id") == "" ||
-			response.StatusCode != http.StatusNotFound && response.StatusCode != http.StatusBadRequest)
+		d.taken.Store(err != nil || request.Header.Get("Mcp-Session-Id") == "" || response.StatusCode != http.StatusNotFound && !badRequest)
 	}
 	if err != nil {
 		o.trouble.CompareAndSwap(nil, new("cannot be reached"))
@@ -146,14 +147,6 @@ func (o *origin) send(request *http.Request) (*http.Response, error) {
 		o.trouble.CompareAndSwap(nil, new(fmt.Sprintf("answered HTTP %d (%s)", response.StatusCode, http.StatusText(response.StatusCode))))
 	}
 	return response, err
-}
-
-type takenKey struct{}
-
-// watchDelivery returns a flag that is set once a remote server may have acted on a request of ctx.
-func watchDelivery(ctx context.Context) (context.Context, *atomic.Bool) {
-	taken := new(atomic.Bool)
-	return context.WithValue(ctx, takenKey{}, taken), taken
 }
 
 type releasing struct {
