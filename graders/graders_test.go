@@ -63,7 +63,7 @@ var examples = map[string]struct {
 	"statusResult": {
 		[]string{`statusResult: {exact: "Paris, France"}`, "statusResult: {contains: Paris}", "statusResult: {notContains: Lyon}"},
 		[]string{"statusResult: {exact: Paris}", `statusResult: {exact: ""}`, "statusResult: {contains: paris}", "statusResult: {notContains: Paris}"},
-		[]string{"outputState", "statusResult"},
+		[]string{"outputState", "resultType", "statusResult"},
 	},
 	"structuredOutput": {
 		[]string{"structuredOutput: {present: true, valid: true, mediaType: text/plain}"},
@@ -91,9 +91,9 @@ var examples = map[string]struct {
 	},
 	"jsonPath": {
 		[]string{"path: city, equals: Paris"}, []string{"path: city, equals: Lyon", "path: town, exists: true"},
-		[]string{"outputState", "statusResult"},
+		[]string{"outputState", "resultType", "statusResult"},
 	},
-	"jsonSchema": {[]string{"schema: {required: [city]}"}, []string{"schema: {type: array}"}, []string{"outputState", "statusResult"}},
+	"jsonSchema": {[]string{"schema: {required: [city]}"}, []string{"schema: {type: array}"}, []string{"outputState", "resultType", "statusResult"}},
 	"toolSequence": {
 		[]string{"calls: [{name: search}, {name: search, isError: true}]", "order: inOrder, calls: [{name: search}]"},
 		[]string{"calls: []", "calls: [{name: search}]", "order: inOrder, calls: [{name: search, isError: true}, {name: search}]"},

@@ -64,20 +64,58 @@ func openLocked(path string) (*os.File, error) {
 	return file, nil
 }
 
-// Restart empties the journal. Earlier records move to its path + PreviousSuffix.
+// Restart empties the journal. Earlier records, pending ones too, move to its path + PreviousSuffix.
 func (j *Journal) Restart() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	path := j.file.Name()
+	if j.hasPending() {
+		if err := j.savePrevious(); err != nil {
+			return err
+		}
+		return cmp.Or(j.DropPending(), os.Truncate(path, 0))
+	}
 	earlier, err := j.file.Stat()
-	if err = cmp.Or(err, j.DropPending()); err != nil || earlier.Size() == 0 {
+	if err != nil || earlier.Size() == 0 {
 		return err
 	}
-	path := j.file.Name()
 	if err := j.reopen(func() error { return os.Rename(path, path+PreviousSuffix) }); err != nil {
 		return err
 	}
 	_ = j.file.Chmod(earlier.Mode()) // not every file system has modes
 	return nil
+}
+
+func (j *Journal) hasPending() bool {
+	_, err := os.Stat(j.file.Name() + PendingSuffix)
+	return err == nil
+}
+
+// savePrevious copies the journal's whole lines, and the pending records that it lacks.
+func (j *Journal) savePrevious() error {
+	path, merges, saved := j.file.Name(), j.hasPending(), map[Key]bool{}
+	isNew := func(line []byte) bool {
+		record, err := Parse(line)
+		if err != nil {
+			return true
+		}
+		defer func() { saved[record.Key()] = true }()
+		return !saved[record.Key()]
+	}
+	return j.writeDurably(path+PreviousSuffix, func(out io.Writer) error {
+		for _, source := range []string{path, path + PendingSuffix} {
+			err := eachLine(source, func(line []byte) (err error) {
+				if !merges || isNew(line) {
+					_, err = fmt.Fprintf(out, "%s\n", line)
+				}
+				return err
+			})
+			if err != nil && !errors.Is(err, errTorn) && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // DropPending removes what Rewrite set aside.
@@ -112,28 +150,21 @@ func (j *Journal) Rewrite(fill func(keep, setAside Sink) (dropped bool, err erro
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	path := j.file.Name()
-	earlier, err := os.Open(path)
-	if err != nil {
-		return err
-	}
 	// The names are fixed, so that the next run clears what a killed one left.
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".draft")
 	defer os.Remove(draft)
 	defer os.Remove(draft + PendingSuffix)
 	var dropped bool
-	err = j.writeDurably(draft, func(kept io.Writer) error {
+	err := j.writeDurably(draft, func(kept io.Writer) error {
 		return j.writeDurably(draft+PendingSuffix, func(aside io.Writer) (err error) {
 			dropped, err = fill(sinkTo(kept), sinkTo(aside))
 			return err
 		})
 	})
 	if err == nil && dropped {
-		err = j.writeDurably(path+PreviousSuffix, func(out io.Writer) error {
-			_, err := io.Copy(out, earlier)
-			return err
-		})
+		err = j.savePrevious()
 	}
-	if err = cmp.Or(err, earlier.Close()); err != nil {
+	if err != nil {
 		return err
 	}
 	if aside, err := os.Stat(draft + PendingSuffix); err != nil || aside.Size() > 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 )
 
 // Observation is what a target saw of one run. It may hold more than the needs
@@ -143,6 +144,9 @@ func (r *Record) projectAnswer(output *api.Output) {
 	}
 	if r.Collected.Any(NeedResult) {
 		r.StatusResult = new(output.Result())
+		if output.MediaType == api.MediaTypeText && output.IsText() || output.MediaType == mediaTypeJSON {
+			r.ResultType = output.MediaType
+		}
 	}
 	if r.Collected.Any(NeedOutput) {
 		r.StatusOutput = new(*output)
@@ -193,11 +197,29 @@ func (r *Record) lacks(needs Needs, why string) {
 	r.gaps = append(r.gaps, gap{needs, why})
 }
 
+const mediaTypeJSON = "application/json"
+
+// RestoreOutput gives a saved record its typed answer back, if the text shows what that was.
+func (r *Record) RestoreOutput() {
+	switch {
+	case r.Collected.Any(NeedOutput) || !r.Collected.Any(NeedResult):
+		return
+	case r.StatusResult == nil:
+	case r.ResultType == api.MediaTypeText:
+		r.StatusOutput = api.TextOutput(*r.StatusResult)
+	case r.ResultType == mediaTypeJSON && jsonx.Valid([]byte(*r.StatusResult)):
+		r.StatusOutput = &api.Output{MediaType: mediaTypeJSON, Value: []byte(*r.StatusResult)}
+	default:
+		return
+	}
+	r.Collected |= NeedOutput
+}
+
 // Restrict drops the answer unless needs name it. A judge may read an answer
 // that no grader or assertion asked to keep.
 func (r *Record) Restrict(needs Needs) {
 	if !needs.Any(NeedResult) {
-		r.StatusResult = nil
+		r.StatusResult, r.ResultType = nil, ""
 	}
 	if !needs.Any(NeedOutput) {
 		r.StatusOutput = nil

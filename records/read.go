@@ -54,7 +54,7 @@ func eachLine(path string, handle func(line []byte) error) error {
 	var buffer []byte
 	for number := 1; ; number++ {
 		buffer, err = lines.Read(reader, buffer[:0], MaxRecordBytes)
-		line, last := bytes.TrimSpace(buffer), errors.Is(err, io.EOF)
+		line, last := bytes.TrimSpace(bytes.TrimPrefix(buffer, []byte("\uFEFF"))), errors.Is(err, io.EOF) // each of several joined files may have a mark
 		switch {
 		case err != nil && !last:
 		case len(line) == 0:

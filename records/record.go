@@ -47,9 +47,11 @@ type Record struct {
 
 	// Collected lists what was asked for and could be read. A collected artifact
 	// that is absent below is one that the run did not produce.
-	Collected    Needs            `json:"collected"`
-	OutputState  OutputState      `json:"outputState,omitempty"`
-	StatusResult *string          `json:"statusResult,omitempty"`
+	Collected    Needs       `json:"collected"`
+	OutputState  OutputState `json:"outputState,omitempty"`
+	StatusResult *string     `json:"statusResult,omitempty"`
+	// ResultType is the answer's media type, if it is one from which RestoreOutput can work.
+	ResultType   string           `json:"resultType,omitempty"`
 	StatusOutput *api.Output      `json:"statusOutput,omitempty"`
 	StatusUsage  *api.StatusUsage `json:"statusUsage,omitempty"`
 	// EstimatedDollars follows from the usage and the suite's prices.

@@ -22,6 +22,8 @@ type Shelf struct {
 	Shards map[string]bool
 	// Origins has one shard for each value of ShardOf.
 	Origins map[string]string
+	// HasReruns is set if a record is a confirming rerun.
+	HasReruns bool
 	// JudgedByCommand is set if a record was.
 	JudgedByCommand bool
 
@@ -43,10 +45,14 @@ type extent struct {
 	length, file int32
 }
 
-type shelfKey struct {
+// Key tells the records of one file apart.
+type Key struct {
 	Identity
-	confirmation bool
+	Confirmation bool
 }
+
+// Key returns the record's.
+func (r *Record) Key() Key { return Key{r.Identity(), r.Confirmation} }
 
 // Shelve reads files of one suite's records. A trial that occurs twice is an
 // error; a torn last line is left out.
@@ -100,7 +106,7 @@ func (s *Shelf) index(line []byte, fillsGaps bool) error {
 	if record.Suite != s.suite {
 		return fmt.Errorf("the record is of suite %q, not %q", record.Suite, s.suite)
 	}
-	key := maphash.Comparable(s.seed, shelfKey{record.Identity(), record.Confirmation})
+	key := maphash.Comparable(s.seed, record.Key())
 	switch first, repeated := s.extents[key]; {
 	case !repeated:
 	case fillsGaps:
@@ -114,7 +120,7 @@ func (s *Shelf) index(line []byte, fillsGaps bool) error {
 	}
 	s.extents[key] = extent{s.size, int32(len(line)), int32(len(s.files) - 1)}
 	s.files[len(s.files)-1].shard = record.Shard
-	if !record.Confirmation {
+	if s.HasReruns = s.HasReruns || record.Confirmation; !record.Confirmation {
 		s.MaxRepeat = max(s.MaxRepeat, record.Repeat)
 	}
 	if s.Origins[record.ShardOf] = record.Shard; record.Shard != "" {
@@ -133,20 +139,31 @@ func (s *Shelf) Len() int {
 
 // Look returns a trial's record, or nil if there is none.
 func (s *Shelf) Look(identity Identity, confirmation bool) (*Record, error) {
-	s.mu.Lock()
-	at, found := s.extents[maphash.Comparable(s.seed, shelfKey{identity, confirmation})]
-	s.mu.Unlock()
+	at, found := s.locate(identity, confirmation)
 	if !found {
 		return nil, nil
 	}
 	return s.read(at)
 }
 
+// Has reports whether a trial has a record that was not taken.
+func (s *Shelf) Has(identity Identity, confirmation bool) bool {
+	_, found := s.locate(identity, confirmation)
+	return found
+}
+
+func (s *Shelf) locate(identity Identity, confirmation bool) (extent, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at, found := s.extents[maphash.Comparable(s.seed, Key{identity, confirmation})]
+	return at, found
+}
+
 // Remove forgets a trial's record.
 func (s *Shelf) Remove(identity Identity, confirmation bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.extents, maphash.Comparable(s.seed, shelfKey{identity, confirmation}))
+	delete(s.extents, maphash.Comparable(s.seed, Key{identity, confirmation}))
 }
 
 // Take is Look and Remove.

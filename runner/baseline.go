@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/kontext-eval/kontext-eval/internal/compare"
@@ -60,6 +61,39 @@ func (r *run) confirm(ctx context.Context) error {
 			return err
 		}
 		suspects = slices.DeleteFunc(suspects, func(trial *suites.Trial) bool { return !seemsBroken(trial) })
+	}
+	return nil
+}
+
+// savedReruns yields a case's confirming reruns that are on the shelf, when given its first repeat.
+func (r *run) savedReruns(trial *suites.Trial) iter.Seq[*suites.Trial] {
+	return func(yield func(*suites.Trial) bool) {
+		for round := 1; r.shelf.HasReruns && trial.Repeat == 1 && round <= gates.Confirmations; round++ {
+			rerun := *trial
+			if rerun.Repeat = trial.Repeats + round; r.shelf.Has(rerun.Identity(), true) && !yield(&rerun) {
+				return
+			}
+		}
+	}
+}
+
+// keepReruns takes over the saved reruns that no gate has asked for: one may show a leak.
+func (r *run) keepReruns(ctx context.Context) error {
+	if r.shelf == nil || !r.shelf.HasReruns {
+		return nil
+	}
+	for trial, err := range r.Suite.Trials() {
+		if err != nil || trial.Repeat > 1 || ctx.Err() != nil {
+			return err
+		}
+		for rerun := range r.savedReruns(trial) {
+			if r.Target != nil && r.spending.stops() { // it may need a judge
+				return nil
+			}
+			if err := r.keep(r.fromShelf(ctx, rerun, true)); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func Grade(ctx context.Context, config Config, paths ...string) (_ *Outcome, err
 	config.Target, config.Resume, config.Concurrency = nil, false, cmp.Or(config.Concurrency, gradeConcurrency)
 	r := newRun(config)
 	defer r.release()
-	r.attempt = r.regrade
+	r.attempt, r.fromShelf = r.regrade, r.regrade
 	if err := r.prepare(slices.Clone(paths)); err != nil {
 		return nil, err
 	}

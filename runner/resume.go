@@ -1,11 +1,18 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/kontext-eval/kontext-eval/api"
+	"github.com/kontext-eval/kontext-eval/internal/jsonx"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
 	"github.com/kontext-eval/kontext-eval/records"
 	"github.com/kontext-eval/kontext-eval/suites"
@@ -37,7 +44,8 @@ func (r *run) useOf(saved *records.Record, trial *suites.Trial) use {
 	}
 	unjudged := *saved
 	unjudged.Reopen()
-	if unjudged.Judge = nil; r.judges(trial) && unjudged.Verdict() == records.Passed && saved.Require(records.NeedResult) != nil {
+	unjudged.Judge = nil
+	if _, err := r.forJudges(saved); err != nil && r.judges(trial) && unjudged.Verdict() == records.Passed {
 		return useless
 	}
 	return judgeAgain
@@ -90,9 +98,9 @@ func (r *run) resume(ctx context.Context) (done []bool, err error) {
 	if !r.Resume {
 		return nil, nil
 	}
-	found := r.shelf.Len()
+	found, changed := r.shelf.Len(), map[string]bool{}
 	err = r.journal.Rewrite(func(keep, setAside records.Sink) (dropped bool, _ error) {
-		reusable := map[records.Identity]bool{}
+		reusable := map[records.Key]bool{}
 		for trial, err := range r.Suite.Trials() {
 			var saved *records.Record
 			if err == nil {
@@ -106,7 +114,16 @@ func (r *run) resume(ctx context.Context) (done []bool, err error) {
 			case stands:
 				err = r.keepSaved(saved, trial, keep)
 			case judgeAgain:
-				reusable[trial.Identity()] = true
+				reusable[saved.Key()] = true
+			case useless:
+				r.noteChanges(changed, saved, trial)
+			}
+			for rerun := range r.savedReruns(trial) {
+				saved, lookErr := r.shelf.Look(rerun.Identity(), true)
+				if err = cmp.Or(err, lookErr); r.useOf(saved, rerun) != useless {
+					reusable[saved.Key()] = true
+					dropped = dropped || r.useOf(saved, rerun) == judgeAgain
+				}
 			}
 			if err != nil {
 				return false, err
@@ -118,10 +135,8 @@ func (r *run) resume(ctx context.Context) (done []bool, err error) {
 			case !r.Suite.Selects(saved.CaseID, saved.Variant):
 				r.summary.RecordsDigest.Add(saved)
 				err = keep(saved)
-			case saved.Confirmation && r.baseline != nil:
-				err = setAside(saved)
-			case !saved.Confirmation && reusable[saved.Identity()]:
-				err, dropped = setAside(saved), dropped || saved.Judge != nil && saved.Judge.Error == ""
+			case reusable[saved.Key()]:
+				err, dropped = setAside(saved), dropped || !saved.Confirmation && saved.Judge != nil && saved.Judge.Error == ""
 			default:
 				dropped = true
 			}
@@ -135,9 +150,26 @@ func (r *run) resume(ctx context.Context) (done []bool, err error) {
 		return nil, fmt.Errorf("resume: %w", err)
 	}
 	if r.Observer != nil {
-		r.Observer.Note(fmt.Sprintf("Resuming: kept %d of the %s in %s", r.summary.Resumed, textx.Count(found, "record"), r.RecordsPath))
+		note := fmt.Sprintf("Resuming: kept %d of the %s in %s", r.summary.Resumed, textx.Count(found, "record"), r.RecordsPath)
+		if len(changed) > 0 {
+			note += "; changed since: " + strings.Join(slices.Sorted(maps.Keys(changed)), ", ")
+		}
+		r.Observer.Note(note)
 	}
 	return done, nil
+}
+
+// noteChanges adds the names of the fingerprints that keep a saved record from standing.
+func (r *run) noteChanges(changed map[string]bool, saved *records.Record, trial *suites.Trial) {
+	if saved == nil {
+		return
+	}
+	before, now := gjson.ParseBytes(jsonx.Must(saved.Fingerprints)).Map(), gjson.ParseBytes(jsonx.Must(r.fingerprints.of(trial))).Map()
+	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now)) {
+		if before[name].Str != now[name].Str {
+			changed[name] = true
+		}
+	}
 }
 
 func (r *run) keepSaved(saved *records.Record, trial *suites.Trial, keep records.Sink) error {

@@ -37,7 +37,7 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 		return nil, err
 	}
 	r.Credentials = slices.Concat(config.Target.Credentials(), r.Credentials)
-	r.Concurrency, r.attempt = cmp.Or(config.Concurrency, config.Target.Concurrency()), r.runTrial
+	r.Concurrency, r.attempt, r.fromShelf = cmp.Or(config.Concurrency, config.Target.Concurrency()), r.runTrial, r.takeUp
 	if err := r.begin(config.Target.String()); err != nil {
 		return nil, errors.Join(err, config.Target.Close())
 	}
@@ -58,16 +58,16 @@ func Run(ctx context.Context, config Config) (*Outcome, error) {
 type run struct {
 	Config
 	paths outputPaths
-	// attempt gives a trial's result, with no Record if it has none.
-	attempt      func(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error)
-	shelf        *records.Shelf
-	baseline     *compare.Study
-	modelJudge   *judge.Model
-	spending     *spending
-	pace         *pace.Limiter
-	fingerprints *fingerprinter
-	redactor     *records.Redactor
-	journal      *records.Journal
+	// attempt gives a trial's result, with no Record if it has none. fromShelf calls no agent for it.
+	attempt, fromShelf func(ctx context.Context, trial *suites.Trial, confirming bool) (Result, error)
+	shelf              *records.Shelf
+	baseline           *compare.Study
+	modelJudge         *judge.Model
+	spending           *spending
+	pace               *pace.Limiter
+	fingerprints       *fingerprinter
+	redactor           *records.Redactor
+	journal            *records.Journal
 
 	// revisions has the revision of each runtime in the shards so far.
 	revisions sync.Map
@@ -172,10 +172,15 @@ func (r *run) runAll(ctx context.Context, done []bool) error {
 			}
 		}
 	})
-	if err != nil || r.baseline == nil || r.summary.Total < r.summary.ExpectedTotal {
+	if err != nil || r.summary.Total < r.summary.ExpectedTotal {
 		return err
 	}
-	return r.confirm(ctx)
+	if r.baseline != nil {
+		if err := r.confirm(ctx); err != nil {
+			return err
+		}
+	}
+	return r.keepReruns(ctx)
 }
 
 // runTrials streams trials through a bounded pool. It stops at the first record
@@ -186,11 +191,7 @@ func (r *run) runTrials(ctx context.Context, confirming bool, trials iter.Seq2[*
 	for range r.Concurrency {
 		pool.Go(func() error {
 			for trial := range queue {
-				result, err := r.attempt(ctx, trial, confirming)
-				if err == nil && result.Record != nil {
-					err = r.keep(result)
-				}
-				if err != nil {
+				if err := r.keep(r.attempt(ctx, trial, confirming)); err != nil {
 					return err
 				}
 			}
@@ -217,7 +218,11 @@ func (r *run) feed(ctx context.Context, trials iter.Seq2[*suites.Trial, error], 
 	return nil
 }
 
-func (r *run) keep(result Result) error {
+// keep stores and counts what an attempt gave.
+func (r *run) keep(result Result, err error) error {
+	if err != nil || result.Record == nil {
+		return err
+	}
 	if err := r.journal.Append(result.Record); err != nil {
 		return fmt.Errorf("write records: %w", err)
 	}

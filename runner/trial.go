@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -93,20 +94,31 @@ func noteFailure(record *records.Record, trial *suites.Trial) {
 // judges reports whether a trial gets a judge if its grades pass.
 func (r *run) judges(trial *suites.Trial) bool { return r.Judge != nil || trial.Rubric != "" }
 
+// forJudges returns a record with all that the judges read, whether it is new or saved.
+func (r *run) forJudges(record *records.Record) (*records.Record, error) {
+	whole := *record
+	if r.Judge == nil {
+		return &whole, whole.Require(records.NeedResult)
+	}
+	whole.RestoreOutput()
+	return &whole, cmp.Or(whole.Require(records.NeedResult), whole.Require(records.NeedOutput))
+}
+
 // judge asks each judge in turn for as long as the redacted record passes.
 func (r *run) judge(ctx context.Context, trial *suites.Trial, record *records.Record) {
 	if !r.judges(trial) || record.Verdict() != records.Passed {
 		return
 	}
 	goal, rubric := r.redactor.Text(trial.Spec.Goal), r.redactor.Text(trial.Rubric)
-	judgement, err := records.Judgement{Pass: true}, record.Require(records.NeedResult)
+	judgement := records.Judgement{Pass: true}
+	judged, err := r.forJudges(record)
 	if err == nil && r.Judge != nil {
-		judgement, err = r.Judge.Judge(ctx, goal, rubric, record)
+		judgement, err = r.Judge.Judge(ctx, goal, rubric, judged)
 	}
 	switch {
 	case err != nil || !judgement.Pass || rubric == "":
 	case r.modelJudge != nil:
-		judgement, err = r.modelJudge.Judge(r.pace.Start(ctx, nil), goal, rubric, record)
+		judgement, err = r.modelJudge.Judge(r.pace.Start(ctx, nil), goal, rubric, judged)
 		judgement.EstimatedDollars = r.estimate(judgement.Model, judgement.Usage)
 		r.spending.addJudgement(&judgement, err == nil)
 	case r.Judge == nil:

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 	"github.com/urfave/cli/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/kontext-eval/kontext-eval/internal/compare"
 	"github.com/kontext-eval/kontext-eval/internal/jsonx"
@@ -156,8 +158,8 @@ func loadSaved(c *cli.Context) (r *report.Report, summaryPath string, err error)
 	return r, summaryPath, nil
 }
 
-// findSummary returns the one that is named. For one file of records it looks beside that,
-// and then in the default folder. Only one that is named or beside may be another run's.
+// findSummary returns the one that is named. For one file of records it takes the latest of
+// those beside that and in the default folder. Only one that is named or beside may be another run's.
 func findSummary(c *cli.Context, r *report.Report) (summary *records.Summary, path string, err error) {
 	if c.IsSet("summary") {
 		summary, err = readSummary(c.String("summary"))
@@ -168,16 +170,16 @@ func findSummary(c *cli.Context, r *report.Report) (summary *records.Summary, pa
 	}
 	file := c.Args().First()
 	path = strings.TrimSuffix(file, filepath.Ext(file)) + runner.SummarySuffix
-	switch summary, err = readSummary(path); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil || r.Describes(summary):
-		return summary, path, err
+	if summary, err = readSummary(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, path, err
 	}
 	others, _ := filepath.Glob(filepath.Join(runner.DefaultFolder, "*"+runner.SummarySuffix))
 	for _, otherPath := range others {
 		// The same records may have been graded under other gates, into another file.
-		if other, err := readSummary(otherPath); err == nil && r.Describes(other) && outputs.Resolve(other.RecordPath) == outputs.Resolve(file) {
-			return other, otherPath, nil
+		other, err := readSummary(otherPath)
+		if err == nil && r.Describes(other) && outputs.Resolve(other.RecordPath) == outputs.Resolve(file) &&
+			(summary == nil || !r.Describes(summary) || other.CompletedAt.After(summary.CompletedAt)) {
+			summary, path = other, otherPath
 		}
 	}
 	return summary, path, nil
@@ -188,7 +190,8 @@ func readSummary(path string) (summary *records.Summary, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if jsonx.Decode(data, &summary) != nil || summary == nil || summary.APIVersion != records.Version || summary.RecordPath == "" {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || jsonx.Decode(data, &summary) != nil || summary == nil || summary.APIVersion != records.Version || summary.RecordPath == "" {
 		return nil, fmt.Errorf("%s is no summary of a run", path)
 	}
 	return summary, nil

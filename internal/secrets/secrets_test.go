@@ -93,3 +93,14 @@ func TestAnAddressShowsItsChoicesAndNotItsKey(t *testing.T) {
 		t.Error(of("deployment=good&api-key=1&sig=0123456789"))
 	}
 }
+
+func TestAFingerprintShowsSettingsAndNotKeysOrSearchPaths(t *testing.T) {
+	for name, shows := range map[string]bool{
+		"MODEL_PATH": true, "TOKEN_LIMIT": true, "MAX_TOKEN": true, "AUTH_MODE": true, "PATTERN": true,
+		"GITHUB_PAT": false, "API_TOKEN": false, "PATH": false, "PYTHONPATH": false, "JAVA_HOME": false,
+	} {
+		if differs := Setting(name, "100000") != Setting(name, "5"); differs != shows {
+			t.Errorf("%s: a change shows: %t", name, differs)
+		}
+	}
+}

@@ -15,8 +15,11 @@ import (
 const minAnonymousBytes = 8
 
 var (
-	credentialName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|PWD|CRED(ENTIAL)?S?|AUTH(ORIZATION)?|COOKIE|(^|_)PIN)($|[_0-9])`)
-	settingName    = regexp.MustCompile(`^(LANG|LC_[A-Z]+|TZ|CONDA_PREFIX)$|(PATH|HOME|DIR|(^|_)(ENV|REGION|MODEL|MODE|LEVEL|VERSION))$`)
+	credentialName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|PWD|CRED(ENTIAL)?S?|AUTH(ORIZATION)?|COOKIE|(^|_)(PIN|PAT))($|[_0-9])`)
+	// aboutCredential matches what only sounds like a key, such as TOKEN_LIMIT.
+	aboutCredential = regexp.MustCompile(`(?i)^(MAX|MIN)_|_(LIMIT|BUDGET|COUNT|MAX|MIN|SIZE|LENGTH|MODE|TYPE|METHOD)$`)
+	searchPath      = regexp.MustCompile(`^(PYTHON|GO|CLASS|NODE_|GEM_|(DY)?LD_LIBRARY_)?PATH$|HOME$`)
+	settingName     = regexp.MustCompile(`^(LANG|LC_[A-Z]+|TZ|CONDA_PREFIX)$|(PATH|HOME|DIR|(^|_)(ENV|REGION|MODEL|MODE|LEVEL|VERSION))$`)
 )
 
 // IsCredential reports whether a variable that a user passes on to a program is
@@ -66,10 +69,10 @@ func Stretched(text string) string {
 }
 
 // Setting returns what may stand for a variable in a fingerprint: nothing for a key
-// or a path of this machine, and never the text of what may be a secret.
+// or for where this machine keeps its programs, and never the text of what may be a secret.
 func Setting(name, value string) string {
 	switch {
-	case credentialName.MatchString(name), strings.HasSuffix(name, "PATH"), strings.HasSuffix(name, "HOME"):
+	case credentialName.MatchString(name) && !aboutCredential.MatchString(name), searchPath.MatchString(name):
 		return ""
 	case IsCredential(name, value):
 		value = Stretched(value)
