@@ -207,7 +207,7 @@ func (r *Record) RestoreOutput() {
 	case r.StatusResult == nil:
 	case r.ResultType == api.MediaTypeText:
 		r.StatusOutput = api.TextOutput(*r.StatusResult)
-	case r.ResultType == mediaTypeJSON && jsonx.Valid([]byte(*r.StatusResult)):
+	case r.ResultType == mediaTypeJSON && jsonx.Valid(*r.StatusResult):
 		r.StatusOutput = &api.Output{MediaType: mediaTypeJSON, Value: []byte(*r.StatusResult)}
 	default:
 		return

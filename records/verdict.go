@@ -87,8 +87,8 @@ func (r *Record) explain(missing Needs, otherwise string) error {
 	return errors.New(otherwise)
 }
 
-// Reopen readies a saved record for checks that decide anew whether it passes.
-func (r *Record) Reopen() { r.saved = false }
+// Reopen readies a saved record for checks that decide anew whether it passes, and drops its judgement.
+func (r *Record) Reopen() { r.saved, r.Judge = false, nil }
 
 // Dollars returns the run's cost, as measured or else as estimated, or nil.
 func (r *Record) Dollars() *float64 {

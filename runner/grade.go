@@ -105,7 +105,6 @@ func (r *run) regrade(ctx context.Context, trial *suites.Trial, confirming bool)
 	before, judgement := record.Fingerprints, record.Judge
 	now := r.fingerprints.ofChecks(trial, before.RunFingerprints)
 	record.Reopen()
-	record.Judge = nil
 	r.label(record, trial)
 	if now.Markers != before.Markers {
 		for i, redaction := range record.Redactions {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/kontext-eval/kontext-eval/internal/outputs"
 	"github.com/kontext-eval/kontext-eval/internal/textx"
@@ -63,8 +61,8 @@ func (c *Config) checkOutputs(inputs []string) (outputPaths, error) {
 		{Role: "the records set aside", Path: paths.records + records.PendingSuffix, Records: true},
 		{Role: "the summary", Path: c.SummaryPath},
 	}
-	for _, role := range slices.Sorted(maps.Keys(c.OtherOutputs)) {
-		files, paths.others = append(files, outputs.File{Role: role, Path: c.OtherOutputs[role]}), append(paths.others, outputs.Resolve(c.OtherOutputs[role]))
+	for _, other := range outputs.ByRole(c.OtherOutputs) {
+		files, paths.others = append(files, other), append(paths.others, outputs.Resolve(other.Path))
 	}
 	paths.all = append([]string{paths.records, paths.records + records.PreviousSuffix, paths.summary}, paths.others...)
 	for _, input := range inputs {

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,6 @@ func (r *run) useOf(saved *records.Record, trial *suites.Trial) use {
 	}
 	unjudged := *saved
 	unjudged.Reopen()
-	unjudged.Judge = nil
 	if _, err := r.forJudges(saved); err != nil && r.judges(trial) && unjudged.Verdict() == records.Passed {
 		return useless
 	}
@@ -85,7 +83,7 @@ func (r *run) takeUp(ctx context.Context, trial *suites.Trial, confirming bool) 
 		return Result{Trial: trial, Record: saved, Resumed: true}, nil
 	}
 	saved.Reopen()
-	saved.Judge, saved.Fingerprints = nil, r.fingerprints.of(trial)
+	saved.Fingerprints = r.fingerprints.of(trial)
 	r.spending.addSaved(saved)
 	r.judge(ctx, trial, saved)
 	saved.Pass = saved.Verdict() == records.Passed
@@ -98,76 +96,99 @@ func (r *run) resume(ctx context.Context) (done []bool, err error) {
 	if !r.Resume {
 		return nil, nil
 	}
-	found, changed := r.shelf.Len(), map[string]bool{}
+	found, s := r.shelf.Len(), &sorting{run: r, reusable: map[records.Key]bool{}, changed: map[string]bool{}}
 	err = r.journal.Rewrite(func(keep, setAside records.Sink) (dropped bool, _ error) {
-		reusable := map[records.Key]bool{}
 		for trial, err := range r.Suite.Trials() {
-			var saved *records.Record
-			if err == nil {
-				saved, err = r.shelf.Look(trial.Identity(), false)
-			}
-			if err = errors.Join(err, ctx.Err()); err != nil {
-				return false, err
-			}
-			use := r.useOf(saved, trial)
-			switch done = append(done, use == stands); use {
-			case stands:
-				err = r.keepSaved(saved, trial, keep)
-			case judgeAgain:
-				reusable[saved.Key()] = true
-			case useless:
-				r.noteChanges(changed, saved, trial)
-			}
-			for rerun := range r.savedReruns(trial) {
-				saved, lookErr := r.shelf.Look(rerun.Identity(), true)
-				if err = cmp.Or(err, lookErr); r.useOf(saved, rerun) != useless {
-					reusable[saved.Key()] = true
-					dropped = dropped || r.useOf(saved, rerun) == judgeAgain
-				}
+			if err = errors.Join(err, ctx.Err()); err == nil {
+				err = errors.Join(s.sortTrial(trial, keep), s.sortReruns(trial))
 			}
 			if err != nil {
 				return false, err
 			}
 		}
-		for saved, err := range r.shelf.Rest {
-			switch {
-			case err != nil:
-			case !r.Suite.Selects(saved.CaseID, saved.Variant):
-				r.summary.RecordsDigest.Add(saved)
-				err = keep(saved)
-			case reusable[saved.Key()]:
-				err, dropped = setAside(saved), dropped || !saved.Confirmation && saved.Judge != nil && saved.Judge.Error == ""
-			default:
-				dropped = true
-			}
-			if err != nil {
-				return false, err
-			}
-		}
-		return dropped, nil
+		err := s.sortRest(keep, setAside)
+		return s.dropped, err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("resume: %w", err)
 	}
 	if r.Observer != nil {
 		note := fmt.Sprintf("Resuming: kept %d of the %s in %s", r.summary.Resumed, textx.Count(found, "record"), r.RecordsPath)
-		if len(changed) > 0 {
-			note += "; changed since: " + strings.Join(slices.Sorted(maps.Keys(changed)), ", ")
+		if len(s.changed) > 0 {
+			note += "; changed since: " + strings.Join(slices.Sorted(maps.Keys(s.changed)), ", ")
 		}
 		r.Observer.Note(note)
 	}
-	return done, nil
+	return s.done, nil
 }
 
-// noteChanges adds the names of the fingerprints that keep a saved record from standing.
-func (r *run) noteChanges(changed map[string]bool, saved *records.Record, trial *suites.Trial) {
-	if saved == nil {
-		return
+// sorting is what resume has decided so far about the saved records.
+type sorting struct {
+	*run
+	done []bool
+	// reusable has the records that the run may still take up.
+	reusable map[records.Key]bool
+	// changed has the names of the fingerprints that keep a record from standing.
+	changed map[string]bool
+	// dropped is set if a record, or a judge's verdict, will not be in the finished file.
+	dropped bool
+}
+
+func (s *sorting) sortTrial(trial *suites.Trial, keep records.Sink) error {
+	saved, err := s.shelf.Look(trial.Identity(), false)
+	use := s.useOf(saved, trial)
+	s.done = append(s.done, use == stands)
+	switch {
+	case use == stands:
+		return s.keepSaved(saved, trial, keep)
+	case use == judgeAgain:
+		s.reusable[saved.Key()] = true
+		s.dropped = s.dropped || saved.Judge != nil && saved.Judge.Error == ""
+	case saved != nil:
+		s.noteChanges(saved.Fingerprints, s.fingerprints.of(trial))
 	}
-	before, now := gjson.ParseBytes(jsonx.Must(saved.Fingerprints)).Map(), gjson.ParseBytes(jsonx.Must(r.fingerprints.of(trial))).Map()
+	return err
+}
+
+func (s *sorting) sortReruns(trial *suites.Trial) error {
+	for rerun := range s.savedReruns(trial) {
+		saved, err := s.shelf.Look(rerun.Identity(), true)
+		if err != nil {
+			return err
+		}
+		if use := s.useOf(saved, rerun); use != useless {
+			s.reusable[saved.Key()] = true
+			s.dropped = s.dropped || use == judgeAgain
+		}
+	}
+	return nil
+}
+
+func (s *sorting) sortRest(keep, setAside records.Sink) error {
+	for saved, err := range s.shelf.Rest {
+		switch {
+		case err != nil:
+		case !s.Suite.Selects(saved.CaseID, saved.Variant):
+			s.summary.RecordsDigest.Add(saved)
+			err = keep(saved)
+		case s.reusable[saved.Key()]:
+			err = setAside(saved)
+		default:
+			s.dropped = true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noteChanges goes through JSON for the names that the records give their fingerprints.
+func (s *sorting) noteChanges(saved, current records.Fingerprints) {
+	before, now := gjson.ParseBytes(jsonx.Must(saved)).Map(), gjson.ParseBytes(jsonx.Must(current)).Map()
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now)) {
 		if before[name].Str != now[name].Str {
-			changed[name] = true
+			s.changed[name] = true
 		}
 	}
 }

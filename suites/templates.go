@@ -194,10 +194,10 @@ func (t *graderTemplate) graderFor(row *cells) (grader graders.Grader, sound boo
 }
 
 // bind gives a grader what it asks to know of its trial.
-func (t *graderTemplate) bind(grader *graders.Grader, model string, row *cells) bool {
+func (t *graderTemplate) bind(grader *graders.Grader, model string, row *cells) {
 	binder, binds := grader.Check.(graders.Binder)
 	if !binds {
-		return true
+		return
 	}
 	trial := graders.Trial{Model: model, Row: map[string]string{}}
 	for _, column := range binder.Columns() {
@@ -212,7 +212,6 @@ func (t *graderTemplate) bind(grader *graders.Grader, model string, row *cells) 
 	default:
 		t.node.Filled(row).RowErrorf("%v", err)
 	}
-	return err == nil
 }
 
 // reportFaults reports each fault at its field below node.

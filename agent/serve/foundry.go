@@ -44,7 +44,7 @@ func (f foundry) run(w http.ResponseWriter, r *http.Request, messages []agent.Me
 	}
 	result := f.agent.run(r.Context(), &Request{Conversation: messages, SessionID: cmp.Or(sessionIDs...)})
 	if result.Err != nil {
-		f.refuse(w, new(refusal(failureOf(result.Err))))
+		f.refuse(w, failureOf(result.Err))
 	}
 	return result, result.Err == nil
 }

@@ -114,7 +114,7 @@ func refuseForm(w http.ResponseWriter, kind, message string, location ...string)
 	refuse(w, http.StatusUnprocessableEntity, []invalid{{kind, location, message}})
 }
 
-// refusal is a request that is turned down, before a protocol gives it its form.
+// refusal is a request that is turned down or whose run failed, before a protocol gives it its form.
 type refusal struct {
 	status        int
 	code, message string

@@ -139,34 +139,34 @@ type acceptance struct {
 var turnID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
 
 func (o *orka) start(w http.ResponseWriter, r *http.Request) {
+	var ids orkawire.IDs
 	body, refused := readObject(w, r, maxBodyBytes)
 	if refused == nil {
-		refused = o.accept(body)
+		ids, refused = o.accept(body)
 	}
 	if refused != nil {
 		refuse(w, refused.status, refused.message)
 		return
 	}
-	ids := orkawire.IDs{Version: orkawire.Version, RuntimeSessionID: body.Get("runtimeSessionID").Str, TurnID: body.Get("turnID").Str, CorrelationID: body.Get("correlationID").Str}
 	reply(w, http.StatusAccepted, acceptance{IDs: ids, Accepted: true, EventStreamPath: "/v1/turns/" + ids.TurnID + "/events"})
 }
 
-func (o *orka) accept(body gjson.Result) *refusal {
+func (o *orka) accept(body gjson.Result) (orkawire.IDs, *refusal) {
 	id := body.Get("turnID").Str
 	request, ids, err := o.readTurn(body)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
 	case !turnID.MatchString(id):
-		return &refusal{status: http.StatusBadRequest, message: "turnID takes at most 128 letters, digits, '.', '_' and '-'"}
+		return ids, &refusal{status: http.StatusBadRequest, message: "turnID takes at most 128 letters, digits, '.', '_' and '-'"}
 	case o.draining:
-		return &refusal{status: http.StatusServiceUnavailable, message: "the harness is shutting down"}
+		return ids, &refusal{status: http.StatusServiceUnavailable, message: "the harness is shutting down"}
 	case o.turns[id] != nil:
-		return &refusal{status: http.StatusConflict, message: "turn already exists"}
+		return ids, &refusal{status: http.StatusConflict, message: "turn already exists"}
 	case o.running != nil:
-		return &refusal{status: http.StatusTooManyRequests, message: "maxConcurrentTurns limit reached"}
+		return ids, &refusal{status: http.StatusTooManyRequests, message: "maxConcurrentTurns limit reached"}
 	case err != nil:
-		return &refusal{status: http.StatusBadRequest, message: err.Error()}
+		return ids, &refusal{status: http.StatusBadRequest, message: err.Error()}
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), request.Deadline)
 	t := newTurn(ids, request.Metadata, cancel)
@@ -184,7 +184,7 @@ func (o *orka) accept(body gjson.Result) *refusal {
 			o.order = o.order[1:]
 		}
 	})
-	return nil
+	return ids, nil
 }
 
 // readObjectAs decodes a message, and checks what every one must have.

@@ -96,20 +96,15 @@ func inHistory(m agent.Message) bool {
 	return m.Text != "" && (m.Role == agent.RoleSystem || m.Role == agent.RoleUser || m.Role == agent.RoleAssistant)
 }
 
-// failure is a failed run in AgentKit's terms. It quotes nothing that a provider sent.
-type failure struct {
-	status        int
-	code, message string
-}
-
 var statusCodes = map[int]string{
 	http.StatusBadRequest: "BadRequestError", http.StatusUnauthorized: "AuthenticationError", http.StatusForbidden: "PermissionDeniedError",
 	http.StatusNotFound: "NotFoundError", http.StatusConflict: "ConflictError", http.StatusUnprocessableEntity: "UnprocessableEntityError",
 	http.StatusTooManyRequests: "RateLimitError",
 }
 
-func failureOf(err *api.RunError) failure {
-	f := failure{http.StatusBadGateway, err.Code, "agent run failed: " + err.Message}
+// failureOf puts a failed run in AgentKit's terms. It quotes nothing that a provider sent.
+func failureOf(err *api.RunError) *refusal {
+	f := &refusal{http.StatusBadGateway, err.Code, "agent run failed: " + err.Message}
 	switch {
 	case err.Code == api.CodeMaxTokens: // whose remedy is a suite's
 		f.message = "agent run failed: the answer was cut at the model's output limit"

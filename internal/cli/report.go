@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,11 +110,7 @@ func reportSaved(c *cli.Context) error {
 		return errors.New("kontext-eval report takes files of records and at least one of --junit, --markdown and --html")
 	}
 	r, summaryPath, err := loadSaved(c)
-	var files []outputs.File
-	for _, role := range slices.Sorted(maps.Keys(paths)) {
-		files = append(files, outputs.File{Role: role, Path: paths[role]})
-	}
-	if err = cmp.Or(err, outputs.Check(slices.DeleteFunc(append(c.Args().Slice(), summaryPath, c.String("baseline")), textx.Blank), files)); err != nil {
+	if err = cmp.Or(err, outputs.Check(slices.DeleteFunc(append(c.Args().Slice(), summaryPath, c.String("baseline")), textx.Blank), outputs.ByRole(paths))); err != nil {
 		return err
 	}
 	if c.IsSet("baseline") {

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kontext-eval/kontext-eval/records"
@@ -22,6 +24,14 @@ type File struct {
 	Role, Path string
 	// Records is set if the file is meant to hold records.
 	Records bool
+}
+
+// ByRole returns a File for each path, in the order of their roles.
+func ByRole(paths map[string]string) (files []File) {
+	for _, role := range slices.Sorted(maps.Keys(paths)) {
+		files = append(files, File{Role: role, Path: paths[role]})
+	}
+	return files
 }
 
 // Check makes sure, changing nothing, that each output can be written and would

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -45,8 +46,9 @@ type Target struct {
 	config  Config
 	names   *targets.Namer
 	passed  targets.Passed
-	scripts revision.Scripts
 	scratch *scratch.Space
+	// surroundings are the same for every trial.
+	surroundings func() targets.Surroundings
 
 	env, credentials []string
 	session          sdk.NewSessionRequest
@@ -58,6 +60,7 @@ func New(config Config) (*Target, error) {
 		return nil, errors.New("target acp needs the agent's command in spec.target.command")
 	}
 	t := &Target{config: config, names: targets.NewNamer(), passed: targets.Pass(config.PassEnv), scratch: scratch.New()}
+	t.surroundings = sync.OnceValue(t.describe)
 	t.env = append(targets.Inherited(), t.scratch.Variable())
 	for _, variables := range []map[string]string{t.passed, config.Env} {
 		for name, value := range variables {
@@ -108,10 +111,12 @@ func (t *Target) Credentials() []string { return t.credentials }
 func (*Target) Concurrency() int { return remote.DefaultConcurrency }
 
 // Surroundings implements targets.Surrounder.
-func (t *Target) Surroundings(*targets.Request) targets.Surroundings {
+func (t *Target) Surroundings(*targets.Request) targets.Surroundings { return t.surroundings() }
+
+func (t *Target) describe() targets.Surroundings {
 	around := targets.Surroundings{
 		Tools: strconv.FormatBool(t.config.AllowPermissions), Context: t.passed.Settings(),
-		Program: strings.Join(t.config.Command, "\x00") + t.scripts.Digest(t.config.Workdir, t.config.Command),
+		Program: strings.Join(t.config.Command, "\x00") + new(revision.Scripts).Digest(t.config.Workdir, t.config.Command),
 	}
 	for _, server := range t.config.Servers {
 		around.Tools += "\x00" + server.Name

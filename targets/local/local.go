@@ -51,8 +51,10 @@ type Target struct {
 	literalKeys  map[string]bool       // values in the suite, named by apiKeyEnv
 	programs     map[string]error      // by name, whether it was found
 
-	passed      targets.Passed
-	credentials []string
+	passed targets.Passed
+	// passedSettings is passed.Settings, worked out once.
+	passedSettings func() string
+	credentials    []string
 }
 
 // New returns a local target.
@@ -60,10 +62,11 @@ func New(config Config) *Target {
 	if config.Fixtures == nil {
 		config.Fixtures = &fixtures.Set{}
 	}
-	names := targets.NewNamer()
+	passed := targets.Pass(config.PassEnv)
 	return &Target{
-		config: config, names: names, client: providers.NewClient(), scratch: scratch.New(),
-		admitted: map[string]*admission{}, keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{}, passed: targets.Pass(config.PassEnv),
+		config: config, names: targets.NewNamer(), client: providers.NewClient(), scratch: scratch.New(),
+		admitted: map[string]*admission{}, keyVariables: map[string]bool{}, literalKeys: map[string]bool{}, programs: map[string]error{},
+		passed: passed, passedSettings: sync.OnceValue(passed.Settings),
 	}
 }
 

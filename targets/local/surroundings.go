@@ -14,7 +14,7 @@ func (t *Target) Surroundings(request *targets.Request) targets.Surroundings {
 		Tools: set.Access(request.Namespace, spec), Context: set.Knowledge(request.Namespace, spec),
 		BuiltIn: isBuiltin(spec) && spec.Variable(api.EnvMCPConfig) == nil && spec.Variable(api.EnvMCPConfigFile) == nil,
 	}
-	around.Context += t.passed.Settings()
+	around.Context += t.passedSettings()
 	// A script need not be under version control.
 	arguments := slices.Concat(spec.Runtime.Command, spec.Runtime.Args)
 	if isBuiltin(spec) && !around.BuiltIn {
