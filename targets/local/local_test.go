@@ -82,3 +82,21 @@ func TestAVendorKeyGoesToItsVendor(t *testing.T) {
 		t.Error(env)
 	}
 }
+
+func TestTheMachinesKeyGoesOnlyToItsVendorAndNeverInPlaceOfASecret(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "own")
+	elsewhere := []api.EnvVar{{Name: api.EnvProviderBaseURL, Value: new("http://127.0.0.1:1/v1")}}
+	for name, c := range map[string]struct {
+		spec api.AgentRunSpec
+		want string
+	}{
+		"the vendor":       {api.AgentRunSpec{Provider: api.ProviderOpenAI}, "own"},
+		"another endpoint": {api.AgentRunSpec{Provider: api.ProviderOpenAI, Env: elsewhere}, ""},
+		"a missing Secret": {api.AgentRunSpec{Provider: api.ProviderOpenAI, SecretRef: &api.Reference{Name: "absent"}}, ""},
+	} {
+		env := New(Config{Fixtures: &fixtures.Set{}}).environment(&targets.Request{Spec: &c.spec}, "run")
+		if got := env["OPENAI_API_KEY"]; got != c.want {
+			t.Errorf("%s gets %q, want %q", name, got, c.want)
+		}
+	}
+}
